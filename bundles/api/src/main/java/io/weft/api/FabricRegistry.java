@@ -1,0 +1,45 @@
+package io.weft.api;
+
+import java.util.List;
+import org.osgi.annotation.versioning.ProviderType;
+
+/**
+ * Finds providers and opens fabrics on them. In OSGi it is a service, and what a bundle opened is closed when the
+ * bundle stops; on a class path, see {@link Weft}. Thread-safe.
+ */
+@ProviderType
+public interface FabricRegistry {
+    /** Every way to meet the hints, best first. Providers that are used only by name appear only when named. */
+    List<FabricInfo> find(Hints hints);
+
+    /** Why each provider that {@link #find} leaves out does not meet the hints. */
+    List<Rejection> explain(Hints hints);
+
+    /** Every installed provider, usable or not, best first. */
+    List<ProviderStatus> providers();
+
+    /** The peers of every open endpoint, whoever opened it. */
+    List<PeerStatus> peers();
+
+    /**
+     * Opens a fabric on the newest installed version of the info's provider.
+     *
+     * @throws WeftException {@code UNAVAILABLE} if the provider is gone
+     */
+    Fabric openFabric(FabricInfo info);
+
+    /**
+     * Opens a domain on the best match, with a fabric that closes with it.
+     *
+     * @throws WeftException {@code UNAVAILABLE}, with every rejection, if nothing matches
+     */
+    Domain openDomain(Hints hints);
+
+    /**
+     * Opens an endpoint on the best match, a reliable-datagram one unless the hints say datagram. It has queues, an
+     * address vector, a domain and a fabric of its own. Closing it closes them, and all else opened on that domain.
+     *
+     * @throws WeftException {@code UNAVAILABLE}, with every rejection, if nothing matches
+     */
+    Endpoint openEndpoint(Hints hints);
+}

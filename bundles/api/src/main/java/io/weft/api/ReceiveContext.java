@@ -1,0 +1,43 @@
+package io.weft.api;
+
+import java.nio.ByteBuffer;
+import org.osgi.annotation.versioning.ProviderType;
+
+/**
+ * Where receives are posted. A message goes to the oldest receive that matches it, and waits if there is none. One
+ * peer's messages match in the order in which they were sent, and complete in the order in which they matched.
+ * Thread-safe.
+ *
+ * <p>Posting returns false, and does nothing, when there is no room: read completions, then try again. The
+ * {@code context} is any value, which comes back in the completion.
+ */
+@ProviderType
+public interface ReceiveContext extends Handle {
+    /** As a source: accept any peer. As the destination on a connected endpoint, where it is ignored: the peer. */
+    long ANY_PEER = -1;
+
+    /** Posts a receive for an untagged message. */
+    boolean receive(ByteBuffer buffer, int offset, int length, long source, long context);
+
+    /** Posts a receive for a message whose tag equals {@code tag} in every bit that is not set in {@code ignore}. */
+    boolean receiveTagged(ByteBuffer buffer, int offset, int length, long source, long tag, long ignore, long context);
+
+    /** Posts an operation in its general form. The descriptor can be changed as soon as the call returns. */
+    boolean post(Operation operation);
+
+    /**
+     * Posts operations in order, at less cost than one by one, and stops at the first that finds no room. If one is
+     * misuse, it throws when it is the first, and otherwise ends the batch, so that the count is never lost.
+     *
+     * @return how many were accepted
+     */
+    int post(Operation[] operations, int from, int count);
+
+    /**
+     * Cancels one receive that no message has matched yet, or one operation that still waits for its trigger. It then
+     * completes with the error {@code CANCELED}.
+     *
+     * @return false if no such operation has this context
+     */
+    boolean cancel(long context);
+}
