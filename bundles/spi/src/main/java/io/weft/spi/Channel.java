@@ -1,0 +1,37 @@
+package io.weft.spi;
+
+import java.util.function.ObjLongConsumer;
+import org.osgi.annotation.versioning.ConsumerType;
+
+/** The way to one peer; the {@link Inbox} is the way back. Used under the gate. */
+@ConsumerType
+public interface Channel {
+    /** The most operations that an owner leaves pending on one channel, which bounds every queue beneath. */
+    int MAX_PENDING = 4096;
+
+    /**
+     * Takes an operation, behind all earlier ones. It never refuses: the owner applies the back-pressure. It calls
+     * neither this operation nor the inbox; a broken channel keeps the operation, and reports the loss at its next poll.
+     *
+     * @return true if the operation is already over, having failed if its {@code failure} is set; false if the channel
+     *     keeps it until it calls {@link Outbound#complete} or {@link Outbound#fail}
+     */
+    boolean send(Outbound operation);
+
+    /** Ends a batch of sends: what was held back to be combined goes out. It may complete operations. */
+    void flush();
+
+    /** The inbox may now take what it refused, or has more {@link Inbox#room}. Retry at the next poll. */
+    default void resume() {}
+
+    /** False while closing would lose operations that were reported as complete. */
+    default boolean drained() {
+        return true;
+    }
+
+    /** Reports the provider's own counters. */
+    default void report(ObjLongConsumer<String> counters) {}
+
+    /** Ends it at once, with no call to the inbox. It touches no operation afterwards. Harmless after a loss. */
+    void close();
+}

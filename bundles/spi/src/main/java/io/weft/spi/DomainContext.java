@@ -1,0 +1,43 @@
+package io.weft.spi;
+
+import io.weft.api.Hints;
+import java.nio.channels.SelectableChannel;
+import org.jspecify.annotations.Nullable;
+import org.osgi.annotation.versioning.ProviderType;
+
+/**
+ * What core gives a provider's domain. Core ends the watches, timers and lower domains made here when that domain
+ * closes. Used under the gate.
+ */
+@ProviderType
+public interface DomainContext {
+    Settings settings();
+
+    /** What the application asked for. */
+    Hints hints();
+
+    /**
+     * Starts polling a source.
+     *
+     * @param channel the non-blocking channel whose readiness, at first to read, ends the source's sleep; or null
+     */
+    Watch watch(Source source, Source.Cost cost, @Nullable SelectableChannel channel);
+
+    /** Makes a timer, not yet scheduled, whose action runs under the gate but never inside another call. */
+    Timer timer(Runnable action);
+
+    /**
+     * Runs short work that may not run under the gate, such as a TLS handshake's, on a thread of core's.
+     *
+     * @param task a task that is not of the provider's own classes, since it may outlive the provider
+     * @param whenDone is signalled afterwards
+     */
+    void offload(Runnable task, Watch whenDone);
+
+    /** The open allocation of this domain that holds that range of addresses; null if there is none. */
+    @Nullable
+    SharedMemory allocationAt(long address, int length);
+
+    /** The provider of the offer given to {@link Provider#layerOn}. If it stops, this domain ends with it. */
+    Lower beneath();
+}

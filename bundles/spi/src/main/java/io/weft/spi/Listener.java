@@ -1,0 +1,32 @@
+package io.weft.spi;
+
+import io.weft.api.Address;
+import org.osgi.annotation.versioning.ConsumerType;
+import org.osgi.annotation.versioning.ProviderType;
+
+/** A provider's passive endpoint. Connections accepted from it outlive it. Used under the gate. */
+@ConsumerType
+public interface Listener {
+    /** Whoever opened the listener. It answers each request once, within the call or later, before it closes. */
+    @ProviderType
+    interface Owner {
+        void requested(Request request);
+    }
+
+    /** A peer's wish to connect. */
+    @ConsumerType
+    interface Request {
+        Address peer();
+
+        byte[] data();
+
+        /** The inbox hears {@code connected}, or {@code lost} if the peer has gone, later and not from this call. */
+        Connection accept(byte[] data, Inbox inbox);
+
+        void reject(byte[] data);
+    }
+
+    Address address();
+
+    void close();
+}

@@ -1,0 +1,13 @@
+package io.weft.spi;
+
+import org.osgi.annotation.versioning.ConsumerType;
+
+/** The receive queue of a provider that matches by itself. Used under the gate. */
+@ConsumerType
+public interface OwnMatching {
+    /** Takes a receive, or returns false if there is no room. It may complete the receive within the call. */
+    boolean post(Receive receive);
+
+    /** Tries to cancel a posted receive, which then fails with {@code CANCELED}, now or at a later poll. */
+    boolean cancel(Receive receive);
+}

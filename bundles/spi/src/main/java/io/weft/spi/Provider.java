@@ -1,0 +1,53 @@
+package io.weft.spi;
+
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import org.osgi.annotation.versioning.ConsumerType;
+
+/**
+ * A transport's entry point: an immediate component that provides this service, and on a class path a
+ * {@link java.util.ServiceLoader} service. Once the service is unregistered, core has closed all that it opened and
+ * makes no more calls.
+ *
+ * <p>Thread-safe: but for {@link #openDomain}, its methods are called from any thread, outside every gate.
+ */
+@ConsumerType
+public interface Provider {
+    Description description();
+
+    /** The version of the code that is running. */
+    default String version() {
+        return Objects.requireNonNullElse(getClass().getPackage().getImplementationVersion(), "0.0.0");
+    }
+
+    /** The settings that it reads, besides {@link CommonSettings}. */
+    default List<Setting<?>> settings() {
+        return List.of();
+    }
+
+    /**
+     * What it can do on this machine, best first. It may probe devices; it is called often, so it keeps the answer.
+     *
+     * @throws WeftException {@code UNAVAILABLE}, with the cause and the cure, if it cannot run here
+     */
+    List<Offer> offers(Settings settings);
+
+    /** What it can do on top of another provider's offer, as {@code NAME:LOWER}; see {@link DomainContext#beneath}. */
+    default @Nullable Offer layerOn(Offer lower) {
+        return null;
+    }
+
+    /** Whether its domains want to hear of that provider, through {@link TransportDomain#lowerAdded}. */
+    default boolean uses(Description other, Settings settings) {
+        return false;
+    }
+
+    /** Opens a domain, cheaply: resources wait for the first endpoint. Called under the new domain's gate. */
+    TransportDomain openDomain(Offer offer, DomainContext context);
+
+    /** Its thread-safe fabric operations of an interface from the API; null if it has none. */
+    default <T> @Nullable T extension(Class<T> type) {
+        return null;
+    }
+}

@@ -1,0 +1,19 @@
+package io.weft.spi;
+
+import io.weft.api.Access;
+import java.nio.ByteBuffer;
+import java.util.Set;
+
+/**
+ * Memory that an application has opened to peers. Immutable.
+ *
+ * @param key the key that core or the application chose
+ * @param address the address by which peers name its first byte
+ * @param buffer the buffer, heap or direct
+ * @param offset where the region starts in it
+ * @param length its length
+ * @param access what peers may do
+ * @param counted whether the target counts accesses, so that each must pass its {@link Inbox}
+ */
+public record Region(
+        long key, long address, ByteBuffer buffer, int offset, int length, Set<Access> access, boolean counted) {}

@@ -1,0 +1,184 @@
+package io.weft.spi;
+
+import io.weft.api.Operation;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A run of bytes spread over several buffers, addressed by position: the I/O vector of an operation. It never moves a
+ * buffer's position, and once warm it allocates nothing. Not thread-safe.
+ */
+@SuppressWarnings("ReferenceEquality") // Buffers are told apart by identity, never by content.
+public final class Segments {
+    static final ByteBuffer NO_BYTES = ByteBuffer.allocate(0);
+
+    private static final VarHandle WORDS = MethodHandles.byteBufferViewVarHandle(long[].class, ByteOrder.nativeOrder());
+    private static final int CAPACITY = Operation.MAX_SEGMENTS + 1;
+    private static final int WINDOW = -1;
+    private static final ByteBuffer[] NO_BUFFERS = {};
+    private static final int[] NO_INTS = {};
+
+    private int count;
+    private int length;
+
+    // A lone segment, the usual case, lives in fields. For a window, the offset is where it starts in its parent.
+    private ByteBuffer buffer = NO_BYTES;
+    private int offset;
+    private @Nullable Segments parent;
+
+    private ByteBuffer[] buffers = NO_BUFFERS;
+    private int[] offsets = NO_INTS;
+    private int[] lengths = NO_INTS;
+
+    private ByteBuffer storage = NO_BYTES;
+    private @Nullable Span scratch;
+
+    public int length() {
+        return length;
+    }
+
+    /** Empties it, and lets go of the buffers. */
+    public void clear() {
+        count = 0;
+        length = 0;
+        buffer = NO_BYTES;
+        parent = null;
+        Arrays.fill(buffers, NO_BYTES);
+    }
+
+    /** Makes it one range of one buffer. */
+    public void set(ByteBuffer only, int from, int bytes) {
+        // Storing a reference costs a collector barrier, and applications mostly post the same buffer again.
+        if (buffer != only) {
+            buffer = only;
+        }
+        offset = from;
+        length = bytes;
+        count = 1;
+    }
+
+    /** Appends a range. */
+    public void add(ByteBuffer more, int from, int bytes) {
+        if (count == 0) {
+            set(more, from, bytes);
+            return;
+        }
+        if (count == 1) {
+            if (buffers == NO_BUFFERS) {
+                buffers = new ByteBuffer[CAPACITY];
+                offsets = new int[CAPACITY];
+                lengths = new int[CAPACITY];
+            }
+            buffers[0] = buffer;
+            offsets[0] = offset;
+            lengths[0] = length;
+        }
+        buffers[count] = more;
+        offsets[count] = from;
+        lengths[count++] = bytes;
+        length += bytes;
+    }
+
+    /** Makes it a live view of part of another, which follows when that one moves or empties. */
+    public void window(Segments whole, int from, int bytes) {
+        parent = whole;
+        offset = from;
+        length = bytes;
+        count = WINDOW;
+    }
+
+    /** Moves the bytes into storage of its own, which it keeps for next time, so that the buffers can be reused. */
+    public void detach() {
+        if (storage.capacity() < length) {
+            storage = ByteBuffer.allocate(Math.max(64, Integer.highestOneBit(length - 1) << 1));
+        }
+        copyTo(0, storage, 0, length);
+        set(storage, 0, length);
+    }
+
+    /** Finds the contiguous bytes at a position, skipping empty ranges. Returns false at or past the end. */
+    public boolean locate(int position, Span span) {
+        if (position >= length) {
+            return false;
+        }
+        if (count == WINDOW) {
+            if (!Objects.requireNonNull(parent).locate(offset + position, span)) {
+                return false;
+            }
+            span.length = Math.min(span.length, length - position);
+        } else if (count == 1) {
+            point(span, buffer, offset + position, length - position);
+        } else {
+            int index = 0;
+            int within = position;
+            while (within >= lengths[index]) {
+                within -= lengths[index++];
+            }
+            point(span, buffers[index], offsets[index] + within, lengths[index] - within);
+        }
+        return true;
+    }
+
+    /** Copies bytes that it holds out to a buffer. */
+    public void copyTo(int position, ByteBuffer target, int targetOffset, int bytes) {
+        if (count == 1) {
+            copy(buffer, offset + position, target, targetOffset, bytes);
+        } else {
+            copyPieces(position, target, targetOffset, bytes, true);
+        }
+    }
+
+    /** Copies bytes in from a buffer, dropping those that fall past its end. */
+    public void copyFrom(int position, ByteBuffer source, int sourceOffset, int bytes) {
+        if (count == 1 && bytes <= length - position) {
+            copy(source, sourceOffset, buffer, offset + position, bytes);
+        } else {
+            copyPieces(position, source, sourceOffset, bytes, false);
+        }
+    }
+
+    private void copyPieces(int position, ByteBuffer other, int otherOffset, int bytes, boolean outwards) {
+        Span span = scratch;
+        if (span == null) {
+            span = new Span();
+            scratch = span;
+        }
+        for (int done = 0; done < bytes && locate(position + done, span); ) {
+            int piece = Math.min(span.length, bytes - done);
+            if (outwards) {
+                copy(span.buffer, span.offset, other, otherOffset + done, piece);
+            } else {
+                copy(other, otherOffset + done, span.buffer, span.offset, piece);
+            }
+            done += piece;
+        }
+        span.buffer = NO_BYTES;
+    }
+
+    /** Copies between buffers, even if an owner has lowered a limit since it posted the range. */
+    public static void copy(ByteBuffer source, int sourceOffset, ByteBuffer target, int targetOffset, int bytes) {
+        if (sourceOffset + bytes > source.limit() || targetOffset + bytes > target.limit()) {
+            target.duplicate().clear().put(targetOffset, source.duplicate().clear(), sourceOffset, bytes);
+        } else if (bytes >= Long.BYTES && bytes <= 2 * Long.BYTES) {
+            // Two words, which may overlap, cost less than the set-up of a bulk copy.
+            int last = bytes - Long.BYTES;
+            WORDS.set(target, targetOffset, (long) WORDS.get(source, sourceOffset));
+            WORDS.set(target, targetOffset + last, (long) WORDS.get(source, sourceOffset + last));
+        } else {
+            target.put(targetOffset, source, sourceOffset, bytes);
+        }
+    }
+
+    private static void point(Span span, ByteBuffer at, int from, int bytes) {
+        if (span.buffer != at) {
+            span.buffer = at;
+        }
+        span.offset = from;
+        span.length = bytes;
+    }
+}

@@ -1,0 +1,72 @@
+package io.weft.spi.support;
+
+import io.weft.spi.Channel;
+import io.weft.spi.Outbound;
+import java.util.ArrayDeque;
+import org.jspecify.annotations.Nullable;
+
+/** The pool of the frames that an {@link Exchange} makes, and their way onto the wire. */
+final class Frames {
+    /** Hears that the wire has finished with a frame's payload. */
+    interface Sender {
+        void frameReturned();
+    }
+
+    // Each pending operation, ours or the peer's, has at most two frames on their way.
+    private static final int LIMIT = 4 * Channel.MAX_PENDING;
+
+    final class Frame extends Outbound {
+        private @Nullable Sender sender;
+
+        @Override
+        public void complete() {
+            Sender waiting = sender;
+            recycle(this);
+            if (waiting != null) {
+                waiting.frameReturned();
+            }
+        }
+    }
+
+    private final Exchange.Wire wire;
+    private final ArrayDeque<Frame> free = new ArrayDeque<>(2);
+    private int made;
+
+    Frames(Exchange.Wire wire) {
+        this.wire = wire;
+    }
+
+    Frame take(int kind, int id) {
+        Frame frame = free.pollLast();
+        if (frame == null) {
+            Protocol.require(made++ < LIMIT, "it sends requests and does not read the replies");
+            frame = new Frame();
+        }
+        frame.kind = kind;
+        frame.id = id;
+        frame.flags = 0;
+        frame.length = 0;
+        frame.remoteCount = 0;
+        return frame;
+    }
+
+    /** Returns true if the wire is done with the frame; otherwise the sender hears later. */
+    boolean send(Frame frame, @Nullable Sender sender) {
+        if (wire.transmit(frame)) {
+            recycle(frame);
+            return true;
+        }
+        frame.sender = sender;
+        return false;
+    }
+
+    void flush() {
+        wire.flush();
+    }
+
+    private void recycle(Frame frame) {
+        frame.sender = null;
+        frame.payload.clear();
+        free.addLast(frame);
+    }
+}
