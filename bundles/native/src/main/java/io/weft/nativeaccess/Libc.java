@@ -29,7 +29,8 @@ public final class Libc {
             return "it needs 64-bit Linux";
         }
         try {
-            Native.register(Libc.class, NativeLibrary.getInstance(Platform.C_LIBRARY_NAME));
+            // JNA's first library starts its cleaner thread.
+            Native.register(Libc.class, Detached.call(() -> NativeLibrary.getInstance(Platform.C_LIBRARY_NAME)));
             return null;
         } catch (LinkageError fault) {
             return "JNA cannot call the C library (" + fault.getMessage()
