@@ -1,0 +1,30 @@
+package io.weft.kit;
+
+import io.weft.api.Capability;
+import io.weft.api.EndpointType;
+import java.lang.annotation.ElementType;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.lang.annotation.Target;
+
+/** Marks a method of a {@link Chapter} as one check. */
+@Retention(RetentionPolicy.RUNTIME)
+@Target(ElementType.METHOD)
+@interface Check {
+    EndpointType[] on() default {EndpointType.RELIABLE_DATAGRAM, EndpointType.CONNECTED, EndpointType.DATAGRAM};
+
+    /** Without one of these, the check is skipped. */
+    Capability[] needs() default {};
+
+    /** Settings for both sides, as {@code key=value}. */
+    String[] settings() default {};
+
+    /** Whether the two sides start with endpoints that know each other. */
+    boolean paired() default true;
+
+    /** Whether it kills or pauses the peer, which must then be a process of its own. */
+    boolean signalsPeer() default false;
+
+    /** Whether it is long, and runs only under the tag {@code full}. */
+    boolean full() default false;
+}

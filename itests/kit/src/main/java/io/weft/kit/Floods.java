@@ -1,0 +1,91 @@
+package io.weft.kit;
+
+import static io.weft.api.EndpointType.CONNECTED;
+import static io.weft.api.EndpointType.RELIABLE_DATAGRAM;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.weft.api.Operation;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/** A sender that outruns its receiver is held back, and loses nothing. */
+final class Floods extends Chapter {
+    private static final int MESSAGE = 4096;
+
+    /** Several times what the child's heap and direct memory could hold. */
+    private static final int ENDLESS = 100_000;
+
+    /** Credits and frames in flight may pass a limit by this much for each peer. */
+    private static final long SLACK = 512 * 1024;
+
+    @Check(
+            on = {RELIABLE_DATAGRAM, CONNECTED},
+            settings = {"unexpected.peer.limit=1m", "send.queue=64", "close.linger=1s"})
+    void aFloodIsHeldBackAndDeliveredInOrder() {
+        exchange();
+        near.settle();
+        int count = flood(near, 0);
+        assertHeldAtMost((1 << 20) + SLACK);
+        if (near.info.type() == RELIABLE_DATAGRAM) {
+            Node third = stranger(far.call(Node::address));
+            long context = far.call(n -> n.expect(MESSAGE, 1));
+            third.send(MESSAGE, 1, 1);
+            far.run(n -> n.received(context, MESSAGE, 1));
+        }
+        far.run(n -> {
+            n.settle();
+            drain(n, count, 0);
+        });
+    }
+
+    @Check(
+            on = RELIABLE_DATAGRAM,
+            settings = {"unexpected.peer.limit=2m", "unexpected.endpoint.limit=2m", "send.queue=64"})
+    void manyFloodsShareTheEndpointsLimit() {
+        String target = far.call(Node::address);
+        List<Node> senders = List.of(near, stranger(target), stranger(target));
+        int[] counts = IntStream.range(0, senders.size())
+                .map(i -> flood(senders.get(i), i + 1))
+                .toArray();
+        assertHeldAtMost((2 << 20) + senders.size() * SLACK);
+        far.run(n -> IntStream.range(0, counts.length).forEach(i -> drain(n, counts[i], i + 1)));
+    }
+
+    /** Sends, with that tag unless it is 0, until the sender has been refused for a while. Returns how many it sent. */
+    private static int flood(Node sender, long tag) {
+        boolean unbounded = sender.subject.deviates(Deviation.FOREIGN_BUFFERING);
+        // Messages overlap in one buffer, which stays unchanged while they are pending.
+        Block noise = sender.block(MESSAGE + ENDLESS).fill(1);
+        for (int count = 0; count < ENDLESS; count++) {
+            Operation send = sender.sending(noise.part(count, MESSAGE)).silent();
+            if (tag != 0) {
+                send.tag(tag);
+            }
+            while (!sender.endpoint.post(send)) {
+                if (!Deadline.briefly(GLANCE.multipliedBy(5), sender.endpoint::await)) {
+                    return count;
+                }
+            }
+            if (unbounded && count == 999) {
+                return count + 1;
+            }
+        }
+        throw new AssertionError("the sender was never held back");
+    }
+
+    private static void drain(Node receiver, int count, long tag) {
+        Block block = receiver.block(MESSAGE);
+        for (int i = 0; i < count; i++) {
+            Operation receive = block.addTo(receiver.op.receive(ANY));
+            receiver.ok(receiver.post(tag == 0 ? receive : receive.tag(tag))).assertLength(MESSAGE);
+            block.assertHolds(1, i);
+        }
+    }
+
+    private void assertHeldAtMost(long bytes) {
+        long held = far.call(n -> n.endpoint.peers().stream()
+                .mapToLong(peer -> peer.counters().get("unexpected.bytes"))
+                .sum());
+        assertThat(held).as("bytes held for messages with no receive").isLessThanOrEqualTo(bytes);
+    }
+}

@@ -1,0 +1,114 @@
+package io.weft.kit;
+
+import static io.weft.api.Capability.ATOMICS;
+import static io.weft.api.Capability.COMPLETION_LEVELS;
+import static io.weft.api.Capability.RMA;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.weft.api.Access;
+import io.weft.api.CompletionLevel;
+import io.weft.api.ErrorCode;
+import io.weft.api.MemoryRegion;
+import io.weft.api.Operation;
+import io.weft.api.RegionOptions;
+import java.util.List;
+import java.util.function.UnaryOperator;
+
+/** A remote access with the wrong key, range or right fails, and touches nothing. */
+final class Protection extends Chapter {
+    private static final int SIZE = 4096;
+
+    /** A way to access a range. */
+    private enum Verb {
+        WRITE,
+        READ,
+        ATOMIC
+    }
+
+    @Check(needs = RMA, settings = "peer.timeout=10s")
+    void aWrongKeyIsRefused() {
+        refuses(Access.values(), region -> new Remote(region.address(), 8, region.key() ^ 0x55), Verb.values());
+    }
+
+    @Check(needs = RMA, settings = "peer.timeout=10s")
+    void aRangePastTheEndIsRefused() {
+        refuses(Access.values(), region -> region.part(SIZE - 8, 16), Verb.WRITE, Verb.READ);
+        refuses(Access.values(), region -> region.part(SIZE, 8), Verb.ATOMIC);
+    }
+
+    @Check(needs = RMA, settings = "peer.timeout=10s")
+    void aRangeBeforeTheStartIsRefused() {
+        refuses(Access.values(), region -> region.part(-8, 8), Verb.values());
+    }
+
+    @Check(needs = RMA, settings = "peer.timeout=10s")
+    void aLargeAccessToASmallRegionIsRefused() {
+        refuses(Access.values(), region -> region.part(0, 200_000), Verb.WRITE, Verb.READ);
+    }
+
+    @Check(needs = RMA, settings = "peer.timeout=10s")
+    void aMissingRightIsRefused() {
+        refuses(new Access[] {Access.REMOTE_READ}, region -> region.part(0, 8), Verb.WRITE, Verb.ATOMIC);
+        refuses(new Access[] {Access.REMOTE_WRITE}, region -> region.part(0, 8), Verb.READ);
+    }
+
+    @Check(needs = RMA, settings = "peer.timeout=10s")
+    void aClosedRegionIsRefused() {
+        for (Memory memory : memories()) {
+            Remote region = far.call(n -> n.expose(memory, SIZE));
+            // Once with success, so that whatever the initiator keeps about the region is stale.
+            near.ok(near.post(near.reading(near.block(8), region.part(0, 8))));
+            far.run(n -> n.last(MemoryRegion.class).close());
+            assertDenied(Verb.WRITE, region.part(0, 8));
+        }
+    }
+
+    private List<Memory> memories() {
+        // Each refusal costs a new connection where the wire has no error frame.
+        return near.subject.deviates(Deviation.NO_ERROR_FRAME) ? List.of(Memory.DIRECT) : List.of(Memory.values());
+    }
+
+    private void refuses(Access[] rights, UnaryOperator<Remote> wrong, Verb... verbs) {
+        for (Memory memory : memories()) {
+            for (Verb verb : verbs) {
+                if (verb != Verb.ATOMIC || near.has(ATOMICS)) {
+                    assertDenied(
+                            verb, wrong.apply(far.call(n -> n.expose(memory, SIZE, RegionOptions.allowing(rights)))));
+                }
+            }
+        }
+    }
+
+    private void assertDenied(Verb verb, Remote range) {
+        Block local = near.block(range.length()).fill(1);
+        Operation operation = switch (verb) {
+            case WRITE -> near.writing(local, range);
+            case READ -> near.reading(local, range);
+            case ATOMIC -> Atomics.adding(near, range, 1);
+        };
+        boolean noErrorFrame = near.subject.deviates(Deviation.NO_ERROR_FRAME);
+        if (noErrorFrame && verb == Verb.WRITE && near.has(COMPLETION_LEVELS)) {
+            operation.completeAt(CompletionLevel.DELIVERY);
+        }
+        Done done = near.done(near.post(operation));
+        far.run(n -> {
+            n.results.drain();
+            n.exposed.assertBlank();
+            n.exposed.assertAlone();
+        });
+        if (noErrorFrame) {
+            assertThat(done.code()).as("outcome of a refused %s", verb).isNotNull();
+            near.endpoint.close();
+            far.run(n -> n.endpoint.close());
+            near.forgetEvents();
+            far.run(Node::forgetEvents);
+            pair();
+        } else {
+            done.assertCode(ErrorCode.ACCESS_DENIED);
+            local.assertHolds(1);
+        }
+        exchange();
+        near.settle();
+        far.run(Node::settle);
+    }
+}

@@ -1,0 +1,108 @@
+package io.weft.kit;
+
+import static io.weft.api.Capability.CANCEL;
+import static io.weft.api.Capability.SHARED_RECEIVE;
+import static io.weft.api.Capability.SOURCE;
+import static io.weft.api.Capability.TAGGED;
+import static io.weft.api.EndpointType.CONNECTED;
+import static io.weft.api.EndpointType.DATAGRAM;
+import static io.weft.api.EndpointType.RELIABLE_DATAGRAM;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.weft.api.Endpoint;
+import io.weft.api.EndpointOptions;
+import io.weft.api.ErrorCode;
+import io.weft.api.ScalableAddress;
+import io.weft.api.ScalableEndpoint;
+import io.weft.api.SharedReceiveContext;
+import io.weft.api.WeftException;
+import java.util.Collections;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Shared receive contexts and scalable endpoints. */
+final class Sharing extends Chapter {
+    @Check(needs = SHARED_RECEIVE, paired = false)
+    void onePoolServesSeveralEndpoints() {
+        SharedReceiveContext pool = near.own(near.domain.openSharedReceiveContext(near.queue));
+        assertThat(pool.completions()).isSameAs(near.queue);
+        for (int i = 1; i <= 2; i++) {
+            int size = 100 * i;
+            Block block = near.block(200);
+            assertThat(pool.receive(block.buffer(), block.offset(), 200, ANY, i))
+                    .isTrue();
+            pair(n -> n.options().withSharedReceives(pool), Node::options);
+            far.run(n -> n.ok(n.send(size, size)));
+            Done done = near.ok(i).assertLength(size);
+            block.part(0, size).assertHolds(size);
+            if (near.has(SOURCE)) {
+                assertThat(done.peer()).isEqualTo(near.peer);
+            }
+        }
+        assertRefused(ErrorCode.BUSY, pool::close);
+    }
+
+    @Check(
+            on = {RELIABLE_DATAGRAM, CONNECTED},
+            needs = {SHARED_RECEIVE, TAGGED, CANCEL},
+            paired = false)
+    void aPoolMatchesAndCancelsLikeAnEndpoint() {
+        SharedReceiveContext pool = near.own(near.domain.openSharedReceiveContext(near.queue));
+        pair(n -> n.options().withSharedReceives(pool), Node::options);
+        far.run(n -> {
+            n.send(30_000, 1, 1);
+            n.send(8, 2, 2);
+        });
+        Block block = near.block(30_000);
+        for (int tag : new int[] {2, 1}) {
+            assertThat(pool.receiveTagged(block.buffer(), block.offset(), 30_000, ANY, tag, 0, tag))
+                    .isTrue();
+            block.part(0, near.ok(tag).length()).assertHolds(tag);
+        }
+        assertThat(pool.receive(block.buffer(), block.offset(), 8, ANY, 3)).isTrue();
+        far.run(Node::settle);
+        near.endpoint.close();
+        assertThat(near.results.unclaimed())
+                .as("the pool's receives outlive an endpoint")
+                .isEmpty();
+        assertThat(pool.cancel(3)).isTrue();
+        near.failed(3, ErrorCode.CANCELED);
+    }
+
+    @Check(
+            on = {RELIABLE_DATAGRAM, DATAGRAM},
+            paired = false)
+    void eachContextOfAScalableEndpointHasItsOwnReceives() {
+        int count = 3;
+        ScalableEndpoint scalable =
+                near.own(near.domain.openScalableEndpoint(Collections.nCopies(count, EndpointOptions.defaults())));
+        List<Endpoint> contexts = scalable.contexts();
+        assertThat(contexts).hasSize(count).allMatch(context -> context.addresses() == scalable.addresses());
+        List<Block> blocks = Stream.generate(() -> near.block(16)).limit(count).toList();
+        for (int i = 0; i < count; i++) {
+            assertThat(contexts.get(i)
+                            .post(blocks.get(i).addTo(near.op.receive(ANY)).context(1)))
+                    .isTrue();
+        }
+        String address = scalable.address().toString();
+        far.run(n -> {
+            n.open(n.options());
+            long first = n.addresses.insert(ScalableAddress.parse(address));
+            for (int i = count - 1; i >= 0; i--) {
+                n.peer = n.addresses.context(first, i);
+                n.send(16, i);
+            }
+            assertThatThrownBy(() -> n.addresses.context(first, count))
+                    .isInstanceOfAny(
+                            WeftException.class, IllegalArgumentException.class, IndexOutOfBoundsException.class);
+            n.settle();
+        });
+        for (int i = 0; i < count; i++) {
+            new Results(contexts.get(i).completions()).of(1).assertCode(null);
+            blocks.get(i).assertHolds(i);
+        }
+        scalable.close();
+        assertRefused(ErrorCode.CLOSED, () -> contexts.get(0).post(near.op.receive(ANY)));
+    }
+}

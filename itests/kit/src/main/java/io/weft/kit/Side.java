@@ -1,0 +1,91 @@
+package io.weft.kit;
+
+import java.io.Serializable;
+import java.time.Duration;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+
+/** The peer of a check: a {@link Node} that runs steps one after another, in this process or in another. Not thread-safe. */
+abstract class Side implements AutoCloseable {
+    /** A step with a serializable result. */
+    interface Step<T> extends Serializable {
+        T on(Node node) throws Exception;
+    }
+
+    /** A step with no result. */
+    interface Action extends Serializable {
+        void on(Node node) throws Exception;
+    }
+
+    /** What the place that holds the node is asked to do. */
+    interface Order<T> extends Serializable {
+        T on(Stage stage) throws Exception;
+    }
+
+    private final ExecutorService thread = Executors.newSingleThreadExecutor(task -> {
+        Thread far = new Thread(task, "kit-far-side");
+        far.setDaemon(true);
+        return far;
+    });
+    private Order<?> opening;
+
+    /** Carries out an order, on the side's own thread. */
+    abstract <T> T execute(Order<T> order) throws Exception;
+
+    /** Ends the process with no chance to say goodbye. The next order starts another. */
+    abstract void kill();
+
+    /** Stops the process now, and lets it go on after that time. */
+    abstract Future<?> pause(Duration time);
+
+    /** Gives it a new node. */
+    final void begin(Order<?> open) {
+        opening = open;
+        order(open);
+    }
+
+    /** After {@link #kill}, starts over with a new node. */
+    final void restart() {
+        order(opening);
+    }
+
+    final <T> T order(Order<T> order) {
+        return join(thread.submit(() -> execute(order)));
+    }
+
+    final <T> T call(Step<T> step) {
+        return order(stage -> step.on(stage.node()));
+    }
+
+    final void run(Action action) {
+        join(start(action));
+    }
+
+    /** Starts a step that runs while the near side does its part. */
+    final Future<?> start(Action action) {
+        Order<Object> order = stage -> {
+            action.on(stage.node());
+            return null;
+        };
+        return thread.submit(() -> execute(order));
+    }
+
+    static <T> T join(Future<T> step) {
+        try {
+            return step.get(3 * Chapter.PATIENCE.toSeconds(), TimeUnit.SECONDS);
+        } catch (ExecutionException failed) {
+            throw new AssertionError("on the other side: " + failed.getCause().getMessage(), failed.getCause());
+        } catch (InterruptedException | TimeoutException stuck) {
+            throw new AssertionError("the other side did not finish its step", stuck);
+        }
+    }
+
+    @Override
+    public void close() {
+        thread.shutdownNow();
+    }
+}
