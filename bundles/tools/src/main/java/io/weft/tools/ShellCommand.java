@@ -1,0 +1,63 @@
+package io.weft.tools;
+
+import io.weft.tools.support.CommandFailure;
+import io.weft.tools.support.Container;
+import io.weft.tools.support.Subcommand;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.osgi.framework.Bundle;
+import org.osgi.framework.BundleContext;
+import org.osgi.framework.BundleException;
+import org.osgi.framework.Constants;
+import org.osgi.framework.launch.Framework;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** Adds Gogo and FileInstall to the launcher's container, and waits until the shell stops it. */
+@Command(
+        name = "shell",
+        description = "Open the Gogo shell in a container that watches a folder for bundles.",
+        footer = {"  weft shell", "  g! weft:info", "  g! weft:swap new/weft-shm.jar", "  g! lb"})
+public final class ShellCommand extends Subcommand {
+    @Option(
+            names = "--deploy",
+            paramLabel = "DIR",
+            description = "Bundles in this folder are installed, updated and removed with it. By default, deploy.")
+    private Path deploy = Path.of("deploy");
+
+    public ShellCommand(Container container) {
+        super(container);
+    }
+
+    @Override
+    protected void run() throws IOException, BundleException, InterruptedException {
+        BundleContext context = container.bundles();
+        if (Files.exists(deploy) && !Files.isDirectory(deploy)) {
+            throw new CommandFailure(deploy + " is not a folder");
+        }
+        Path watched = Files.createDirectories(deploy).toRealPath();
+        System.setProperty("felix.fileinstall.dir", watched.toString());
+        System.setProperty(
+                "felix.fileinstall.tmpdir", context.getDataFile("fileinstall").getPath());
+        System.getProperties().putIfAbsent("felix.fileinstall.poll", "500");
+        System.getProperties().putIfAbsent("felix.fileinstall.noInitialDelay", "true");
+        err().println("Watching " + watched + ". Try weft:info, lb or help. End with Ctrl-D.");
+
+        Framework framework = context.getBundle(Constants.SYSTEM_BUNDLE_ID).adapt(Framework.class);
+        List<Bundle> added = new ArrayList<>();
+        try (Stream<Path> jars = Files.list(container.home().resolve("shell"))) {
+            // The order of their names starts the shell last, when its commands are there.
+            for (Path jar : jars.sorted().toList()) {
+                added.add(context.installBundle(jar.toUri().toString()));
+            }
+        }
+        for (Bundle bundle : added) {
+            bundle.start();
+        }
+        framework.waitForStop(0);
+    }
+}

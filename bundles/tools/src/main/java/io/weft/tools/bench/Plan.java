@@ -1,0 +1,93 @@
+package io.weft.tools.bench;
+
+import io.weft.api.Capability;
+import io.weft.tools.support.CommandFailure;
+import io.weft.tools.support.Note;
+import io.weft.tools.support.Session;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Locale;
+
+/**
+ * What both sides of a benchmark agree on. Immutable.
+ *
+ * @param mode what is measured
+ * @param size bytes in each operation
+ * @param memory where the buffers come from
+ * @param batched whether operations are posted many at a time
+ * @param sleeping whether waits give up the CPU
+ */
+record Plan(Mode mode, int size, Memory memory, boolean batched, boolean sleeping) {
+    static final int MAX_SIZE = 256 << 20;
+    static final long MAX_COUNT = 1_000_000_000_000L;
+
+    enum Mode {
+        PINGPONG,
+        STREAM,
+        WRITE,
+        READ,
+        ATOMIC;
+
+        @Override
+        public String toString() {
+            return name().toLowerCase(Locale.ROOT);
+        }
+    }
+
+    enum Memory {
+        ALLOCATED,
+        DIRECT,
+        HEAP
+    }
+
+    static Plan from(Note note) {
+        return new Plan(
+                note.choice("mode", Mode.class),
+                (int) note.number("size", 0, MAX_SIZE),
+                note.choice("memory", Memory.class),
+                note.flag("batched"),
+                note.flag("sleeping"));
+    }
+
+    Note toNote() {
+        return new Note()
+                .with("mode", mode.name())
+                .with("size", size)
+                .with("memory", memory.name())
+                .with("batched", batched)
+                .with("sleeping", sleeping);
+    }
+
+    Capability[] needs() {
+        return switch (mode) {
+            case PINGPONG, STREAM -> new Capability[0];
+            case WRITE -> new Capability[] {Capability.RMA, Capability.COMPLETION_LEVELS};
+            case READ -> new Capability[] {Capability.RMA};
+            case ATOMIC -> new Capability[] {Capability.ATOMICS};
+        };
+    }
+
+    /** A buffer that lasts as long as the session. */
+    ByteBuffer newBuffer(Session session, int bytes) {
+        int capacity = Math.max(bytes, Long.BYTES);
+        ByteBuffer buffer = switch (memory) {
+            case ALLOCATED ->
+                session.endpoint().domain().allocate(capacity).buffer().duplicate();
+            case DIRECT -> ByteBuffer.allocateDirect(capacity);
+            case HEAP -> ByteBuffer.allocate(capacity);
+        };
+        return buffer.order(ByteOrder.LITTLE_ENDIAN);
+    }
+
+    Workload open(Session session, boolean leader) throws InterruptedException {
+        if (size > session.endpoint().info().limits().messageSize()) {
+            throw new CommandFailure(session.endpoint().info().provider() + " carries at most "
+                    + session.endpoint().info().limits().messageSize() + " bytes in a message");
+        }
+        return switch (mode) {
+            case PINGPONG -> new PingPong(new Messages(session, this), leader);
+            case STREAM -> new MessageStream(new Messages(session, this), leader);
+            case WRITE, READ, ATOMIC -> leader ? new RemoteAccess(session, this) : new RemoteTarget(session, this);
+        };
+    }
+}

@@ -1,0 +1,80 @@
+package io.weft.tools.bench;
+
+import io.weft.api.CompletionQueue;
+import io.weft.api.Completions;
+import io.weft.tools.support.Session;
+import java.time.Duration;
+
+/** Polls for a benchmark's completions, and looks up from an idle queue now and then. Not thread-safe. */
+final class Poller {
+    static final int BATCH = 64;
+
+    private static final int POLLS_PER_LOOK = 1 << 14;
+    private static final Duration NAP = Duration.ofMillis(50);
+
+    final Completions batch;
+
+    private final Session session;
+    private final CompletionQueue queue;
+    private final boolean sleeping;
+    private long refusedSinceNs;
+    private long refusedOperation = -1;
+
+    Poller(Session session, Plan plan) {
+        this.session = session;
+        queue = session.endpoint().completions();
+        batch = queue.newBatch(BATCH);
+        sleeping = plan.sleeping();
+    }
+
+    /** Waits for one or more completions, and returns how many. */
+    int await() throws InterruptedException {
+        int count = attempt();
+        return count > 0 ? count : keepWaiting(count);
+    }
+
+    private int attempt() throws InterruptedException {
+        if (sleeping) {
+            return queue.poll(batch, NAP);
+        }
+        int count;
+        int polls = 0;
+        do {
+            count = queue.poll(batch);
+        } while (count == 0 && ++polls < POLLS_PER_LOOK);
+        return count;
+    }
+
+    @SuppressWarnings("ThreadPriorityCheck") // The yield only helps; nothing depends on it.
+    private int keepWaiting(int first) throws InterruptedException {
+        long since = System.nanoTime();
+        int count = first;
+        while (count == 0) {
+            session.checkIdle(since);
+            // The peer may be waiting for this very CPU.
+            Thread.yield();
+            count = attempt();
+        }
+        return checked(count);
+    }
+
+    /** Makes progress after the post of an operation was refused, and returns how many completions that gave. */
+    int makeRoom(long operation) throws InterruptedException {
+        if (operation != refusedOperation) {
+            refusedOperation = operation;
+            refusedSinceNs = System.nanoTime();
+        }
+        int count = checked(queue.poll(batch));
+        if (count == 0) {
+            session.checkIdle(refusedSinceNs);
+        }
+        return count;
+    }
+
+    private int checked(int count) {
+        if (count == CompletionQueue.ERROR_AVAILABLE) {
+            throw session.failure();
+        }
+        return count;
+    }
+}

@@ -1,0 +1,127 @@
+package io.weft.tools.transfer;
+
+import io.weft.api.Address;
+import io.weft.tools.support.CommandFailure;
+import io.weft.tools.support.Note;
+import io.weft.tools.support.Session;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.security.MessageDigest;
+import java.util.ArrayDeque;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BooleanSupplier;
+import java.util.function.LongConsumer;
+import java.util.stream.IntStream;
+
+/** Sends a file to a {@link FileReceiver}. Not thread-safe, but for {@link #messagesSent}. */
+public final class FileSender implements AutoCloseable {
+    private final Session session;
+    private final Path path;
+    private final FileChannel file;
+    private final long size;
+    private final ArrayDeque<Integer> freeSlots = new ArrayDeque<>();
+    private final AtomicLong messagesSent = new AtomicLong();
+    private final Chunks chunks;
+    private int sequence;
+
+    public FileSender(Session session, Path path) throws IOException {
+        requireFile(path);
+        this.session = session;
+        this.path = path;
+        chunks = new Chunks(
+                session,
+                Math.min(Chunks.MAX_SIZE, session.endpoint().info().limits().messageSize()));
+        IntStream.range(0, Chunks.WINDOW).forEach(freeSlots::add);
+        session.onData((batch, index) -> {
+            freeSlots.add((int) batch.context(index));
+            messagesSent.incrementAndGet();
+        });
+        size = Files.size(path);
+        file = FileChannel.open(path);
+    }
+
+    public static void requireFile(Path path) throws IOException {
+        if (!Files.readAttributes(path, BasicFileAttributes.class).isRegularFile()) {
+            throw new CommandFailure(path + " is not a regular file");
+        }
+    }
+
+    public long size() {
+        return size;
+    }
+
+    public long messagesSent() {
+        return messagesSent.get();
+    }
+
+    /** Offers the file under a name, and returns once the receiver has agreed. */
+    public void offer(Address receiver, String name) throws InterruptedException {
+        session.call(
+                receiver,
+                Chunks.PURPOSE,
+                new Note().with("name", name).with("size", size).with("chunk", chunks.size));
+    }
+
+    /** Sends the file, and again for as long as {@code again} says so. */
+    public Receipt send(LongConsumer progress, BooleanSupplier again) throws IOException, InterruptedException {
+        session.expect();
+        for (boolean more = true; more; ) {
+            MessageDigest digest = Chunks.newDigest();
+            for (long position = 0; position < size; ) {
+                int slot = takeSlot();
+                ByteBuffer chunk = chunks.slot(slot).limit((int) Math.min(chunks.size, size - position));
+                read(chunk, position);
+                digest.update(chunk.flip());
+                post(slot, chunk, 0);
+                position += chunk.limit();
+                progress.accept(position);
+            }
+            // Files such as those of /proc are longer than they say.
+            if (file.read(ByteBuffer.allocate(1), size) > 0) {
+                throw changed();
+            }
+            more = again.getAsBoolean();
+            int slot = takeSlot();
+            post(
+                    slot,
+                    chunks.slot(slot).put(digest.digest()).flip(),
+                    Chunks.CHECKSUM | (more ? Chunks.ANOTHER_PASS : 0));
+        }
+        return Receipt.from(session.hear());
+    }
+
+    private void read(ByteBuffer chunk, long position) throws IOException {
+        while (chunk.hasRemaining()) {
+            if (file.read(chunk, position + chunk.position()) < 0) {
+                throw changed();
+            }
+        }
+    }
+
+    private CommandFailure changed() {
+        return new CommandFailure(path + " changed its size while it was being sent");
+    }
+
+    private int takeSlot() throws InterruptedException {
+        while (freeSlots.isEmpty()) {
+            session.pump();
+        }
+        return freeSlots.remove();
+    }
+
+    private void post(int slot, ByteBuffer message, long flags) throws InterruptedException {
+        long tag = session.dataTag() | flags | Integer.toUnsignedLong(sequence++);
+        while (!session.endpoint().sendTagged(message, 0, message.limit(), session.peer(), tag, slot)) {
+            session.pump();
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        file.close();
+    }
+}

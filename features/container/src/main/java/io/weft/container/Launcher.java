@@ -1,0 +1,138 @@
+package io.weft.container;
+
+import java.io.IOException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.function.ToIntFunction;
+import org.apache.felix.framework.Felix;
+import org.osgi.framework.Bundle;
+import org.osgi.framework.BundleContext;
+import org.osgi.framework.BundleException;
+import org.osgi.framework.Constants;
+import org.osgi.framework.InvalidSyntaxException;
+import org.osgi.framework.ServiceReference;
+import org.osgi.framework.launch.Framework;
+import org.osgi.framework.wiring.BundleRevision;
+
+/**
+ * Installs every jar in the home's {@code bundles} folder, and hands the arguments to the service that the tools bundle
+ * registers. The main thread runs the command; a signal's shutdown hook interrupts it.
+ */
+public final class Launcher {
+    private static final String COMMAND_FILTER = "(io.weft.entry=main)";
+    private static final Duration STOP_LIMIT = Duration.ofSeconds(15);
+    private static final int FAILURE = 1;
+
+    private Launcher() {}
+
+    public static void main(String[] arguments) {
+        // Warnings only, since standard error also carries a command's progress.
+        System.getProperties().putIfAbsent("org.slf4j.simpleLogger.defaultLogLevel", "warn");
+        System.getProperties().putIfAbsent("org.slf4j.simpleLogger.showThreadName", "false");
+        System.getProperties().putIfAbsent("org.slf4j.simpleLogger.showShortLogName", "true");
+
+        var cleanedUp = new CountDownLatch(1);
+        Thread main = Thread.currentThread();
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> interruptAndAwait(main, cleanedUp), "weft-shutdown"));
+        int status = FAILURE;
+        try (Storage storage = Storage.create(Path.of(System.getProperty("java.io.tmpdir")))) {
+            status = run(storage.folder(), arguments);
+        } catch (IOException | BundleException | InvalidSyntaxException | InterruptedException failure) {
+            System.err.println("weft: the container failed: " + failure);
+        } catch (RuntimeException | Error bug) {
+            // Left uncaught, it would leave the JVM running on the bundles' threads.
+            main.getUncaughtExceptionHandler().uncaughtException(main, bug);
+        } finally {
+            cleanedUp.countDown();
+        }
+        System.exit(status);
+    }
+
+    private static void interruptAndAwait(Thread main, CountDownLatch cleanedUp) {
+        main.interrupt();
+        try {
+            cleanedUp.await(STOP_LIMIT.toMillis(), TimeUnit.MILLISECONDS);
+        } catch (InterruptedException stopWaiting) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private static int run(Path storage, String[] arguments)
+            throws IOException, BundleException, InvalidSyntaxException, InterruptedException {
+        Framework framework = new Felix(Map.of(
+                Constants.FRAMEWORK_STORAGE,
+                storage.resolve("felix").toString(),
+                "felix.cache.locking",
+                "false",
+                // They would replace the JVM's own by reflection, which Java 17 forbids.
+                "felix.service.urlhandlers",
+                "false",
+                "felix.log.logger",
+                new ErrorStreamLogger()));
+        framework.start();
+        try {
+            BundleContext context = framework.getBundleContext();
+            startBundles(context, home().resolve("bundles"));
+            return runCommand(context, arguments);
+        } finally {
+            // The interrupt that ended the command must not cut the clean-up short.
+            Thread.interrupted();
+            framework.stop();
+            framework.waitForStop(STOP_LIMIT.toMillis());
+        }
+    }
+
+    private static Path home() throws IOException {
+        String home = System.getProperty("io.weft.home");
+        if (home == null) {
+            throw new IOException("the system property io.weft.home is not set; start it with bin/weft");
+        }
+        return Path.of(home);
+    }
+
+    /** Installs all before starting any, so that each fragment attaches. One bad bundle does not stop the others. */
+    private static void startBundles(BundleContext context, Path folder) throws IOException {
+        List<Path> jars = new ArrayList<>();
+        try (DirectoryStream<Path> listing = Files.newDirectoryStream(folder, "*.jar")) {
+            listing.forEach(jars::add);
+        }
+        Collections.sort(jars);
+        List<Bundle> bundles = new ArrayList<>();
+        for (Path jar : jars) {
+            try {
+                // A reference is read in place, which saves a copy of every jar at every start.
+                bundles.add(context.installBundle("reference:" + jar.toUri()));
+            } catch (BundleException failure) {
+                System.err.println("weft: cannot install " + jar + ": " + failure.getMessage());
+            }
+        }
+        for (Bundle bundle : bundles) {
+            try {
+                if ((bundle.adapt(BundleRevision.class).getTypes() & BundleRevision.TYPE_FRAGMENT) == 0) {
+                    bundle.start();
+                }
+            } catch (BundleException failure) {
+                System.err.println("weft: cannot start " + bundle.getSymbolicName() + ": " + failure.getMessage());
+            }
+        }
+    }
+
+    @SuppressWarnings("unchecked") // The filter names the service, and with it the type argument.
+    private static int runCommand(BundleContext context, String[] arguments)
+            throws InvalidSyntaxException, BundleException {
+        // Components activate as their bundles start, so there is nothing to wait for.
+        ServiceReference<?>[] found = context.getServiceReferences(ToIntFunction.class.getName(), COMMAND_FILTER);
+        if (found == null) {
+            throw new BundleException("it has no commands: the core and tools bundles must both be active");
+        }
+        return ((ToIntFunction<String[]>) context.getService(found[0])).applyAsInt(arguments);
+    }
+}
