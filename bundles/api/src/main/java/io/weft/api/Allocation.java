@@ -5,10 +5,11 @@ import org.osgi.annotation.versioning.ProviderType;
 
 /**
  * Direct memory that a peer on the same host can map, so that a large message is copied once. Closing it frees the
- * memory at once; a buffer kept past the close stays safe to touch, and reads as zeros. Thread-safe.
+ * memory at once; a buffer kept past the close stays safe to touch, and reads as zeros. A region registered in it
+ * is its child. Thread-safe.
  */
 @ProviderType
 public interface Allocation extends Handle {
-    /** The memory: the same buffer at each call. Its slices and duplicates are as fast. */
+    /** The memory: the same buffer at each call, big-endian like any new one. Its slices and duplicates are as fast. */
     ByteBuffer buffer();
 }

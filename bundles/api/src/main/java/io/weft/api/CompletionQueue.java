@@ -17,7 +17,7 @@ public interface CompletionQueue extends Waitable {
     Completions newBatch(int capacity);
 
     /**
-     * Moves the oldest completions into the batch, after making progress if there are none. It never blocks.
+     * Moves the oldest completions into the batch, after making progress unless they would fill it. It never blocks.
      *
      * @return how many, or {@link #ERROR_AVAILABLE}
      */

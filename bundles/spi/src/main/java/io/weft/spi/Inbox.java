@@ -63,14 +63,15 @@ public interface Inbox {
         return new Failure(ErrorCode.UNSUPPORTED, "the target has no atomics");
     }
 
-    /** How many more bytes of waiting messages it would hold for this peer. It may be negative. */
+    /** How many more bytes of waiting messages it would hold for this peer. It may be negative. If
+     * anything limits it, the channel is resumed once there may be more. */
     default long room() {
         return Long.MAX_VALUE;
     }
 
     /**
      * Never say "later" again: the provider bounds arrivals itself, by credits from {@link #room}, or because the peer
-     * is gone. The channel is then resumed whenever waiting messages are taken.
+     * is gone.
      */
     default void acceptEverything() {}
 

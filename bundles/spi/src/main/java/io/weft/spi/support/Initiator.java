@@ -29,6 +29,7 @@ final class Initiator {
         boolean awaitsResult;
         boolean awaitsReply;
         boolean offered;
+        boolean accesses;
 
         @Override
         public void frameReturned() {
@@ -76,6 +77,8 @@ final class Initiator {
         } else {
             frame.payload.window(operation.payload, 0, operation.length);
             request.awaitsResult = operation.kind == Header.READ || operation.has(Header.FETCH);
+            request.accesses = operation.kind != Header.MESSAGE;
+            remoteAccesses += request.accesses ? 1 : 0;
         }
         transmit(request, frame);
     }
@@ -146,9 +149,7 @@ final class Initiator {
         request.awaitsClear = false;
         request.awaitsResult = false;
         request.offered = false;
-        if (operation.kind != Header.MESSAGE) {
-            remoteAccesses++;
-        }
+        request.accesses = false;
         return request;
     }
 
@@ -179,7 +180,7 @@ final class Initiator {
         if (request.offered) {
             Objects.requireNonNull(direct).withdraw(request.id);
         }
-        if (operation.kind != Header.MESSAGE) {
+        if (request.accesses) {
             remoteAccesses--;
         }
         request.operation = null;

@@ -1,0 +1,246 @@
+package io.weft.core;
+
+import io.weft.api.AtomicOp;
+import io.weft.api.Capability;
+import io.weft.api.Datatype;
+import io.weft.api.ErrorCode;
+import io.weft.api.FabricInfo;
+import io.weft.api.Operation;
+import io.weft.api.WeftException;
+import io.weft.spi.Header;
+import io.weft.spi.Outbound;
+import io.weft.spi.Segments;
+import java.nio.ByteBuffer;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+
+/** The checks of an application's arguments. Each failure is built out of line, to keep the data path small. */
+final class Checks {
+    private static final int LEVELS = Operation.TRANSMIT_COMPLETE | Operation.DELIVERY_COMPLETE;
+    private static final int OUTBOUND = Operation.SILENT | Operation.FENCE | Operation.TRIGGERED;
+    private static final int PEEKING = Operation.PEEK | Operation.CLAIM | Operation.DISCARD;
+    private static final List<String> MODIFIER_NAMES = List.of(
+            "tag",
+            "data",
+            "inject",
+            "silent",
+            "fence",
+            "multi",
+            "peek",
+            "claim",
+            "discard",
+            "completeAt",
+            "completeAt",
+            "after",
+            "compare",
+            "result");
+    private static final Map<Capability, Integer> MODIFIERS_NEEDING = new EnumMap<>(Map.of(
+            Capability.TAGGED, Operation.TAGGED,
+            Capability.REMOTE_DATA, Operation.DATA,
+            Capability.MULTI_RECEIVE, Operation.MULTI,
+            Capability.PEEK, PEEKING,
+            Capability.COMPLETION_LEVELS, LEVELS));
+
+    final int messageSize;
+    final int injectSize;
+    private final FabricInfo info;
+    private final int maxSegments;
+    /** By kind, the modifiers that are wrong or unsupported. The sign bit stands for the kind itself. */
+    private final int[] refused = new int[Operation.Kind.values().length];
+
+    Checks(FabricInfo info) {
+        this.info = info;
+        messageSize = info.limits().messageSize();
+        injectSize = info.limits().injectSize();
+        maxSegments = info.limits().segments();
+        int unsupported = 0;
+        for (var need : MODIFIERS_NEEDING.entrySet()) {
+            unsupported |= info.has(need.getKey()) ? 0 : need.getValue();
+        }
+        for (Operation.Kind kind : Operation.Kind.values()) {
+            int allowed = meaningful(kind) & ~unsupported;
+            refused[kind.ordinal()] = ~(info.has(capabilityOf(kind)) ? allowed | Integer.MIN_VALUE : allowed);
+        }
+    }
+
+    private static int meaningful(Operation.Kind kind) {
+        return switch (kind) {
+            case SEND -> OUTBOUND | LEVELS | Operation.TAGGED | Operation.DATA | Operation.INJECT;
+            case RECEIVE -> PEEKING | Operation.TAGGED | Operation.MULTI | Operation.SILENT;
+            case WRITE -> OUTBOUND | LEVELS | Operation.DATA | Operation.INJECT;
+            case READ -> OUTBOUND;
+            case ATOMIC -> OUTBOUND | LEVELS | Operation.INJECT | Operation.COMPARE | Operation.RESULT;
+        };
+    }
+
+    private static Capability capabilityOf(Operation.Kind kind) {
+        return switch (kind) {
+            case SEND, RECEIVE -> Capability.MESSAGES;
+            case WRITE, READ -> Capability.RMA;
+            case ATOMIC -> Capability.ATOMICS;
+        };
+    }
+
+    static void require(FabricInfo info, Capability capability) {
+        if (!info.has(capability)) {
+            throw new WeftException(
+                    ErrorCode.UNSUPPORTED,
+                    "a " + info.type() + " endpoint of " + info.provider() + " lacks the capability " + capability);
+        }
+    }
+
+    static int within(String what, int value, int least, int most) {
+        if (value < least || value > most) {
+            throw new IllegalArgumentException(what + " is from " + least + " to " + most + ", not " + value);
+        }
+        return value;
+    }
+
+    static void range(ByteBuffer buffer, int offset, int length, boolean written) {
+        if ((offset | length) < 0 || length > buffer.limit() - offset) {
+            Objects.checkFromIndexSize(offset, length, buffer.limit());
+        }
+        if (written && buffer.isReadOnly()) {
+            throw new IllegalArgumentException("a read-only buffer cannot be written to");
+        }
+    }
+
+    void modifiers(Operation.Kind kind, int modifiers) {
+        if (((modifiers | Integer.MIN_VALUE) & refused[kind.ordinal()]) != 0) {
+            refuse(kind, modifiers);
+        }
+    }
+
+    private void refuse(Operation.Kind kind, int modifiers) {
+        int senseless = modifiers & ~meaningful(kind);
+        if (senseless != 0) {
+            String name = MODIFIER_NAMES.get(Integer.numberOfTrailingZeros(senseless));
+            throw new IllegalArgumentException(name + "() means nothing on a " + kind);
+        }
+        require(info, capabilityOf(kind));
+        MODIFIERS_NEEDING.forEach((capability, bits) -> {
+            if ((modifiers & bits) != 0) {
+                require(info, capability);
+            }
+        });
+    }
+
+    /** Checks an operation's buffers, and makes the segments those. */
+    void gather(Operation operation, Segments into, boolean written) {
+        if (operation.segments() == 1) {
+            range(operation.buffer(0), operation.offset(0), operation.length(0), written);
+            into.set(operation.buffer(0), operation.offset(0), operation.length(0));
+        } else {
+            gatherVector(operation, into, written);
+        }
+    }
+
+    private void gatherVector(Operation operation, Segments into, boolean written) {
+        atMost("buffers in one operation", operation.segments(), maxSegments);
+        into.clear();
+        for (int i = 0; i < operation.segments(); i++) {
+            range(operation.buffer(i), operation.offset(i), operation.length(i), written);
+            atMost("bytes in one operation", (long) into.length() + operation.length(i), Integer.MAX_VALUE);
+            into.add(operation.buffer(i), operation.offset(i), operation.length(i));
+        }
+    }
+
+    void size(int length, int modifiers) {
+        if ((modifiers & Operation.INJECT) != 0) {
+            atMost("bytes in one injected operation", length, injectSize);
+        } else {
+            atMost("bytes in one operation", length, messageSize);
+        }
+    }
+
+    void atMost(String what, long value, int most) {
+        if (value > most) {
+            throw tooMany(what, value, most);
+        }
+    }
+
+    private WeftException tooMany(String what, long value, int most) {
+        return new WeftException(
+                ErrorCode.LIMIT, info.provider() + " takes at most " + most + " " + what + ", not " + value);
+    }
+
+    /** Checks the remote half of a write, read or atomic, and completes the outbound operation with it. */
+    void remote(Operation operation, Outbound into) {
+        if (operation.remoteSegments() == 0) {
+            throw new IllegalArgumentException("a " + operation.kind() + " needs a remote range");
+        }
+        atMost(
+                "remote ranges in one operation",
+                operation.remoteSegments(),
+                info.limits().remoteSegments());
+        into.remoteCount = 0;
+        for (int i = 0; i < operation.remoteSegments(); i++) {
+            into.addRemote(operation.remoteAddress(i), operation.remoteLength(i), operation.remoteKey(i));
+        }
+        boolean noOperands = into.kind == Header.ATOMIC && operation.atomicOp() == AtomicOp.READ;
+        int local = (into.kind == Header.READ ? into.result : into.payload).length();
+        if (local != (noOperands ? 0 : into.remoteBytes())) {
+            throw new IllegalArgumentException(
+                    noOperands
+                            ? "an atomic READ has a result and no buffers"
+                            : "the buffers have " + local + " bytes and the remote ranges " + into.remoteBytes());
+        }
+        size(local, operation.modifiers());
+        if (into.kind == Header.ATOMIC) {
+            atomic(operation, into);
+        }
+    }
+
+    private void atomic(Operation operation, Outbound into) {
+        AtomicOp op = operation.atomicOp();
+        Datatype type = operation.datatype();
+        boolean fetches = (operation.modifiers() & Operation.RESULT) != 0;
+        if (!op.supports(type)) {
+            throw new IllegalArgumentException(op + " is not defined on " + type);
+        }
+        if (op.compares() != ((operation.modifiers() & Operation.COMPARE) != 0)) {
+            throw new IllegalArgumentException(op + (op.compares() ? " needs" : " takes no") + " compare()");
+        }
+        if (!fetches && (op.compares() || op == AtomicOp.READ)) {
+            throw new IllegalArgumentException(op + " needs result()");
+        }
+        for (int i = 0; i < into.remoteCount; i++) {
+            if (into.remoteLength[i] % type.size() != 0) {
+                throw new IllegalArgumentException(into.remoteLength[i] + " bytes are no whole number of " + type);
+            }
+        }
+        atMost(
+                "bytes in one atomic operation",
+                into.remoteBytes(),
+                info.limits().atomicSize());
+        int bytes = (int) into.remoteBytes();
+        into.atomicOp = op;
+        into.datatype = type;
+        if (op.compares()) {
+            range(operation.compareBuffer(), operation.compareOffset(), bytes, false);
+            into.payload.add(operation.compareBuffer(), operation.compareOffset(), bytes);
+        }
+        if (fetches) {
+            range(operation.resultBuffer(), operation.resultOffset(), bytes, true);
+            into.result.set(operation.resultBuffer(), operation.resultOffset(), bytes);
+            into.flags |= Header.FETCH;
+        }
+    }
+
+    /** Checks how a receive's modifiers go together. */
+    static void specialReceive(Operation receive) {
+        int modifiers = receive.modifiers();
+        if ((modifiers & Operation.MULTI) != 0) {
+            if ((modifiers & Operation.TAGGED) != 0 || receive.segments() != 1) {
+                throw new IllegalArgumentException("a multi-receive is untagged and has one buffer");
+            }
+            within("a multi-receive's least free space", receive.minFree(), 1, Integer.MAX_VALUE);
+        }
+        int peeking = modifiers & PEEKING;
+        if (peeking == Operation.DISCARD || peeking == PEEKING) {
+            throw new IllegalArgumentException("discard() goes with either peek() or claim()");
+        }
+    }
+}

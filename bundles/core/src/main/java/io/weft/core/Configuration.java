@@ -1,0 +1,58 @@
+package io.weft.core;
+
+import io.weft.api.ErrorCode;
+import io.weft.api.WeftException;
+import io.weft.spi.Setting;
+import io.weft.spi.Settings;
+import io.weft.spi.support.ThrottledLog;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The values of settings: those of the hints, else the container's, else the defaults. Thread-safe.
+ *
+ * @param container the container's text for a key; null where it has none
+ * @param overrides the settings of the hints
+ */
+record Configuration(Function<String, @Nullable String> container, Map<String, String> overrides) implements Settings {
+    private static final ThrottledLog LOG = new ThrottledLog(Configuration.class);
+
+    @Override
+    public <T> T get(Setting<T> setting) {
+        String text = overrides.get(setting.key());
+        if (text == null) {
+            text = container.apply(setting.key());
+        }
+        return setting.parse(text != null ? text : setting.defaultText());
+    }
+
+    /** Refuses an override with a bad value or a misspelt key. One for a provider that is not installed may be right. */
+    void checkOverrides(List<Setting<?>> declared) {
+        overrides.forEach((key, text) -> {
+            List<Setting<?>> family = declared.stream()
+                    .filter(setting -> family(setting.key()).equals(family(key)))
+                    .toList();
+            if (family.isEmpty()) {
+                LOG.warn("no installed provider has the setting " + key);
+                return;
+            }
+            family.stream()
+                    .filter(setting -> setting.key().equals(key))
+                    .findFirst()
+                    .orElseThrow(() -> new WeftException(
+                            ErrorCode.INVALID,
+                            "there is no setting " + key + "; there are "
+                                    + family.stream()
+                                            .map(Setting::key)
+                                            .distinct()
+                                            .toList()))
+                    .parse(text);
+        });
+    }
+
+    private static String family(String key) {
+        return key.split("\\.", 2)[0];
+    }
+}

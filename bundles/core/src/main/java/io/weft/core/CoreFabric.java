@@ -1,0 +1,140 @@
+package io.weft.core;
+
+import io.weft.api.Capability;
+import io.weft.api.Domain;
+import io.weft.api.EndpointType;
+import io.weft.api.ErrorCode;
+import io.weft.api.Fabric;
+import io.weft.api.FabricInfo;
+import io.weft.api.Handle;
+import io.weft.api.Hints;
+import io.weft.api.WaitSet;
+import io.weft.api.WeftException;
+import io.weft.core.discovery.Candidate;
+import java.util.EnumMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** A provider's offers on one device, and the domains and wait sets opened on them. Thread-safe. */
+final class CoreFabric implements Fabric {
+    final Platform platform;
+    final Candidate chosen;
+    private final CoreRegistry registry;
+    private final Map<EndpointType, FabricInfo> infos = new EnumMap<>(EndpointType.class);
+    private final FabricInfo info;
+    private final Set<Handle> children = new LinkedHashSet<>();
+    private boolean closed;
+
+    CoreFabric(Platform platform, CoreRegistry registry, Candidate chosen, List<Candidate> offers, Hints hints) {
+        this.platform = platform;
+        this.registry = registry;
+        this.chosen = chosen;
+        info = chosen.info(hints);
+        infos.put(info.type(), info);
+        offers.forEach(offer -> infos.putIfAbsent(offer.offer().type(), offer.info(hints)));
+    }
+
+    @Override
+    public FabricInfo info() {
+        return info;
+    }
+
+    FabricInfo info(EndpointType type) {
+        FabricInfo found = infos.get(type);
+        if (found == null) {
+            throw new WeftException(ErrorCode.UNSUPPORTED, info.provider() + " has no " + type + " endpoints");
+        }
+        if (info.hints().tls() != null && !found.has(Capability.TLS)) {
+            throw new WeftException(ErrorCode.UNSUPPORTED, info.provider() + " has no TLS on " + type + " endpoints");
+        }
+        return found;
+    }
+
+    @Override
+    public Domain openDomain() {
+        return open(false);
+    }
+
+    CoreDomain openOwningDomain() {
+        return open(true);
+    }
+
+    private CoreDomain open(boolean ownsFabric) {
+        return platform.survey(info.hints(), survey -> {
+            CoreDomain domain = adopt(new CoreDomain(this, ownsFabric));
+            try {
+                domain.start(survey);
+                return domain;
+            } catch (RuntimeException fault) {
+                domain.closeWithChildren();
+                throw fault;
+            }
+        });
+    }
+
+    @Override
+    public WaitSet openWaitSet() {
+        return adopt(new CoreWaitSet(this));
+    }
+
+    private synchronized <T extends Handle> T adopt(T child) {
+        requireOpen();
+        children.add(child);
+        return child;
+    }
+
+    synchronized void closed(Handle child) {
+        children.remove(child);
+    }
+
+    private synchronized void requireOpen() {
+        if (closed) {
+            throw new WeftException(ErrorCode.CLOSED, this + " is closed");
+        }
+    }
+
+    @Override
+    public <T> T extension(Class<T> type) {
+        return Extensions.proxy(type, info, call -> {
+            requireOpen();
+            return platform.survey(
+                    Hints.any(),
+                    any -> call.on(chosen.provider().<@Nullable T>call(provider -> provider.extension(type))));
+        });
+    }
+
+    @Override
+    public void close() {
+        synchronized (this) {
+            if (!children.isEmpty()) {
+                throw DomainHandle.busy(this, children);
+            }
+            closed = true;
+        }
+        registry.closed(this);
+    }
+
+    void closeWithChildren() {
+        List<Handle> open;
+        synchronized (this) {
+            closed = true;
+            open = List.copyOf(children);
+        }
+        for (Handle child : open) {
+            if (child instanceof CoreDomain domain) {
+                domain.closeWithChildren();
+            } else {
+                child.close();
+            }
+        }
+        registry.closed(this);
+    }
+
+    @Override
+    public String toString() {
+        return "fabric " + info.provider();
+    }
+}

@@ -1,0 +1,101 @@
+package io.weft.core;
+
+import io.weft.api.Access;
+import io.weft.api.Failure;
+import io.weft.api.MemoryRegion;
+import io.weft.core.progress.Clock;
+import io.weft.spi.Region;
+import io.weft.spi.RegionBinding;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.time.Duration;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/** Memory that peers may access. Its public methods are thread-safe. */
+final class CoreRegion extends DomainHandle implements MemoryRegion {
+    private static final Duration RELEASE_WAIT = Duration.ofSeconds(1);
+    private static final long RELEASE_NAP_NANOS = 50_000;
+
+    final Node<CoreRegion> node = new Node<>(this);
+    /** A private, little-endian view of just the region. */
+    final ByteBuffer memory;
+
+    final boolean readable;
+    final boolean writable;
+    final @Nullable CoreCounter counter;
+    private final long key;
+    private final long address;
+    private @Nullable RegionBinding binding;
+    private boolean exposed = true;
+
+    CoreRegion(CoreDomain domain, Region region, @Nullable RegionBinding binding, @Nullable CoreCounter counter) {
+        super(domain);
+        this.binding = binding;
+        this.counter = counter == null ? null : dependOn(counter);
+        memory = region.buffer().slice(region.offset(), region.length()).order(ByteOrder.LITTLE_ENDIAN);
+        readable = region.access().contains(Access.REMOTE_READ);
+        writable = region.access().contains(Access.REMOTE_WRITE);
+        key = binding == null ? region.key() : binding.key();
+        address = binding == null ? region.address() : binding.address();
+    }
+
+    @Override
+    public long key() {
+        return key;
+    }
+
+    @Override
+    public long address() {
+        return address;
+    }
+
+    @Override
+    public int length() {
+        return memory.capacity();
+    }
+
+    /** Where a peer's range starts in the memory; -1 if it is not all inside. */
+    int offsetOf(long remoteAddress, int length) {
+        long offset = remoteAddress - address;
+        return offset >= 0 && offset <= (long) memory.capacity() - length ? (int) offset : -1;
+    }
+
+    @Override
+    public void close() {
+        // A peer that copies by itself cannot be stopped midway, only waited for.
+        long deadline = Clock.after(RELEASE_WAIT);
+        while (!domain.gated(this::conceal) && Clock.now() < deadline) {
+            LockSupport.parkNanos(RELEASE_NAP_NANOS);
+        }
+        super.close();
+    }
+
+    private boolean conceal() {
+        if (exposed) {
+            exposed = false;
+            domain.regions.remove(this);
+        }
+        RegionBinding bound = binding;
+        if (bound != null && domain.top.call(transport -> bound.release())) {
+            binding = null;
+        }
+        return binding == null;
+    }
+
+    @Override
+    void release() {
+        domain.top.quietly(this::conceal);
+        binding = null;
+    }
+
+    @Override
+    void end(Failure cause) {
+        release();
+    }
+
+    @Override
+    public String toString() {
+        return "region of " + length() + " bytes";
+    }
+}

@@ -1,0 +1,35 @@
+package io.weft.core;
+
+import io.weft.spi.Channel;
+import io.weft.spi.Setting;
+import java.time.Duration;
+import java.util.List;
+
+/** The settings that core reads. Constants only. */
+final class CoreSettings {
+    static final Setting<Integer> SEND_QUEUE = Setting.count(
+            "send.queue", 1024, 1, Channel.MAX_PENDING, "Operations that an endpoint may have pending to one peer.");
+    static final Setting<Long> UNEXPECTED_PEER_LIMIT = Setting.size(
+            "unexpected.peer.limit",
+            "32 MiB",
+            64 << 10,
+            Integer.MAX_VALUE / 2,
+            "Bytes of one peer's messages that may wait for receives; at most half of the endpoint's limit.");
+    static final Setting<Long> UNEXPECTED_ENDPOINT_LIMIT = Setting.size(
+            "unexpected.endpoint.limit",
+            "64 MiB",
+            256 << 10,
+            1L << 40,
+            "Bytes of all peers' messages that may wait for receives; at most an eighth of the heap.");
+    static final Setting<Integer> PEER_LIMIT =
+            Setting.count("peer.limit", 65_536, 1, 1 << 20, "Channels from peers that an endpoint accepts at a time.");
+    static final Setting<Duration> CLOSE_LINGER =
+            Setting.duration("close.linger", "5s", "How long a close waits for completed sends to reach their peers.");
+    static final Setting<Long> MEMORY_LIMIT =
+            Setting.size("memory.limit", "4 GiB", 0, 1L << 50, "Bytes of open allocations in one domain.");
+
+    static final List<Setting<?>> ALL = List.of(
+            SEND_QUEUE, UNEXPECTED_PEER_LIMIT, UNEXPECTED_ENDPOINT_LIMIT, PEER_LIMIT, CLOSE_LINGER, MEMORY_LIMIT);
+
+    private CoreSettings() {}
+}

@@ -1,0 +1,112 @@
+package io.weft.core;
+
+import io.weft.api.ErrorCode;
+import io.weft.api.Failure;
+import io.weft.api.Handle;
+import io.weft.api.WeftException;
+import io.weft.core.progress.Progress;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** What the handles of a domain share: its gate, and the rules of closing. Its public methods are thread-safe. */
+abstract class DomainHandle implements Handle {
+    private static final int NAMED_CHILDREN = 10;
+
+    final CoreDomain domain;
+    final Progress progress;
+    /** The open handles that depend on this one. */
+    final Set<DomainHandle> dependents = new LinkedHashSet<>();
+
+    private final List<DomainHandle> dependencies = new ArrayList<>();
+
+    /** Whether it was made for another handle, and closes with its last dependent. */
+    boolean implicit;
+
+    boolean closed;
+
+    DomainHandle(CoreDomain domain) {
+        this.domain = domain;
+        progress = domain.progress;
+    }
+
+    static WeftException busy(Object parent, Collection<?> children) {
+        String named =
+                children.stream().limit(NAMED_CHILDREN).map(String::valueOf).collect(Collectors.joining(", "));
+        int more = children.size() - NAMED_CHILDREN;
+        return new WeftException(
+                ErrorCode.BUSY,
+                "cannot close " + parent + " while these are open: " + named
+                        + (more > 0 ? " and " + more + " more" : ""));
+    }
+
+    final <T extends DomainHandle> T dependOn(T other) {
+        if (other.dependents.add(this)) {
+            dependencies.add(other);
+        }
+        return other;
+    }
+
+    final void requireOpen() {
+        if (closed) {
+            throw new WeftException(ErrorCode.CLOSED, this + " is closed");
+        }
+    }
+
+    /** Runs an action on the open handle, under the gate. Not for the data path, since a lambda may allocate. */
+    final <T extends @Nullable Object> T whileOpen(Supplier<T> action) {
+        return domain.gated(() -> {
+            requireOpen();
+            return action.get();
+        });
+    }
+
+    final void runWhileOpen(Runnable action) {
+        domain.runGated(() -> {
+            requireOpen();
+            action.run();
+        });
+    }
+
+    @Override
+    public void close() {
+        domain.runGated(() -> {
+            if (!dependents.isEmpty()) {
+                throw busy(this, dependents);
+            }
+            discard();
+        });
+    }
+
+    /** Closes it under the gate, with no questions asked. */
+    final void discard() {
+        if (closed) {
+            return;
+        }
+        closed = true;
+        release();
+        domain.handles.remove(this);
+        for (DomainHandle dependency : dependencies) {
+            dependency.dependents.remove(this);
+            if (dependency.implicit && dependency.dependents.isEmpty()) {
+                dependency.discard();
+            }
+        }
+    }
+
+    /** Frees what it holds. Called once. */
+    void release() {}
+
+    /** The domain's provider is going: let go of all that is the provider's. */
+    void end(Failure cause) {}
+
+    /** False while closing would lose sends that the application counts as done. */
+    boolean isDrained() {
+        return true;
+    }
+}

@@ -1,0 +1,136 @@
+package io.weft.core;
+
+import io.weft.api.EndpointOptions;
+import io.weft.api.ErrorCode;
+import io.weft.api.Event;
+import io.weft.api.Failure;
+import io.weft.api.Route;
+import io.weft.spi.Channel;
+import io.weft.spi.Header;
+import io.weft.spi.Inbound;
+import io.weft.spi.Inbox;
+import io.weft.spi.Outbound;
+import io.weft.spi.Rendezvous;
+import io.weft.spi.support.Protocol;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/** Core's inbox for one channel: it sorts arrivals into matching and regions, and reports the channel's life. */
+final class PeerChannel implements Inbox {
+    /** Stands in for the provider's channel once that has ended, so that nothing of the provider's is held. */
+    static final Channel ENDED = new Channel() {
+        @Override
+        public boolean send(Outbound operation) {
+            throw new IllegalStateException("the channel has ended");
+        }
+
+        @Override
+        public void flush() {}
+
+        @Override
+        public void close() {}
+    };
+
+    final Peer peer;
+    private final CoreEndpoint endpoint;
+    private final ReceiveQueue receives;
+
+    Channel channel = ENDED;
+    boolean stalled;
+    /** Whether the provider bounds arrivals itself, and is never told "later". */
+    boolean unlimited;
+
+    PeerChannel(Peer peer) {
+        this.peer = peer;
+        endpoint = peer.endpoint;
+        receives = endpoint.receives;
+    }
+
+    /** Notes that the provider was told "later". */
+    void stall() {
+        endpoint.domain.stalls.add(this);
+    }
+
+    @Override
+    public boolean deliver(Header header, ByteBuffer source, int offset) {
+        return receives.deliver(this, header, source, offset) || Inbox.super.deliver(header, source, offset);
+    }
+
+    @Override
+    public @Nullable Inbound begin(Header header) {
+        if (header.kind == Header.MESSAGE) {
+            return receives.begin(this, header);
+        }
+        Protocol.require(header.kind == Header.WRITE || header.kind == Header.READ, "an operation is of no known kind");
+        return endpoint.remoteAccesses.begin(this, header);
+    }
+
+    @Override
+    public boolean announce(Header header, Rendezvous rendezvous) {
+        return receives.announce(this, header, rendezvous);
+    }
+
+    @Override
+    public boolean written(Header header) {
+        return endpoint.remoteAccesses.written(this, header);
+    }
+
+    @Override
+    public @Nullable Failure atomic(Header header, ByteBuffer operands, int offset, ByteBuffer results) {
+        Failure refusal = endpoint.domain.regions.atomic(header, operands, offset, results);
+        if (refusal == null) {
+            endpoint.count(
+                    header.has(Header.FETCH)
+                            ? EndpointOptions.Counted.REMOTE_READ
+                            : EndpointOptions.Counted.REMOTE_WRITE,
+                    true);
+        }
+        return refusal;
+    }
+
+    @Override
+    public long room() {
+        long room = receives.room(peer);
+        if (room < receives.held.peerLimit) {
+            stall();
+        }
+        return room;
+    }
+
+    @Override
+    public void acceptEverything() {
+        unlimited = true;
+    }
+
+    @Override
+    public void connected(byte[] data) {
+        if (!peer.up) {
+            peer.up = true;
+            endpoint.announceContact(peer, data.clone());
+        }
+    }
+
+    @Override
+    public void routed(@Nullable Route route) {
+        if (peer.channels.indexOf(this) == 0) {
+            peer.route = route;
+            endpoint.events.add(new Event.RouteChanged(endpoint, peer.entry.handle, route));
+        }
+    }
+
+    @Override
+    public void rejected(byte[] data) {
+        ended(new Failure(ErrorCode.REJECTED, peer.entry.address + " rejected the connection"), data.clone());
+    }
+
+    @Override
+    public void lost(Failure cause) {
+        ended(cause, new byte[0]);
+    }
+
+    private void ended(Failure cause, byte[] data) {
+        if (peer.detach(this, cause)) {
+            endpoint.announceLoss(peer, cause, data);
+        }
+    }
+}

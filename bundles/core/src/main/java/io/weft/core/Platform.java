@@ -1,0 +1,121 @@
+package io.weft.core;
+
+import io.weft.api.Hints;
+import io.weft.api.WeftException;
+import io.weft.core.discovery.Installed;
+import io.weft.core.discovery.Survey;
+import io.weft.core.progress.Clock;
+import io.weft.core.progress.Driver;
+import io.weft.spi.CommonSettings;
+import io.weft.spi.Provider;
+import io.weft.spi.Setting;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * What every registry of one container shares: the installed providers, the open domains and the driver. It tells the
+ * domains as providers come and go. Thread-safe.
+ */
+final class Platform implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Platform.class);
+    private static final Duration DRAIN = Duration.ofMillis(250);
+
+    final Driver driver = new Driver();
+    final Set<CoreDomain> domains = ConcurrentHashMap.newKeySet();
+    private final Function<String, @Nullable String> properties;
+    private final List<Installed> installed = new ArrayList<>();
+    /** Read while a provider is called outside a gate, written while one comes or goes. Taken before any gate. */
+    private final ReentrantReadWriteLock lock = new ReentrantReadWriteLock();
+
+    Platform(Function<String, @Nullable String> properties) {
+        this.properties = properties;
+    }
+
+    Configuration settings(Hints hints) {
+        return new Configuration(properties, hints.settings());
+    }
+
+    /** Runs an action during which no provider comes or goes. */
+    <T> T survey(Hints hints, Function<Survey, T> action) {
+        lock.readLock().lock();
+        try {
+            Configuration settings = settings(hints);
+            if (!hints.settings().isEmpty()) {
+                settings.checkOverrides(declaredSettings());
+            }
+            return action.apply(new Survey(installed, settings));
+        } finally {
+            lock.readLock().unlock();
+        }
+    }
+
+    private List<Setting<?>> declaredSettings() {
+        List<Setting<?>> all = new ArrayList<>(CoreSettings.ALL);
+        all.addAll(CommonSettings.ALL);
+        installed.forEach(provider -> all.addAll(provider.call(Provider::settings)));
+        return all;
+    }
+
+    void add(Provider provider) {
+        Installed entry = new Installed(provider);
+        lock.writeLock().lock();
+        try {
+            installed.add(entry);
+            replan();
+        } finally {
+            lock.writeLock().unlock();
+        }
+    }
+
+    /** Returns once nobody is inside the provider, and nobody will enter it again. */
+    void remove(Provider provider) {
+        lock.writeLock().lock();
+        try {
+            installed.stream().filter(entry -> entry.is(provider)).findFirst().ifPresent(this::retire);
+        } finally {
+            lock.writeLock().unlock();
+        }
+        driver.settle();
+    }
+
+    private void retire(Installed entry) {
+        installed.remove(entry);
+        List<CoreDomain> ending =
+                domains.stream().filter(domain -> domain.needs(entry)).toList();
+        ending.forEach(domain -> domain.refuseWork(entry.stopped()));
+        replan();
+        long deadline = Clock.after(DRAIN);
+        ending.forEach(domain -> domain.drainAndEnd(entry.stopped(), deadline));
+        entry.withdraw();
+    }
+
+    private void replan() {
+        Map<Map<String, String>, Survey> surveys = new HashMap<>();
+        for (CoreDomain domain : domains) {
+            Hints hints = domain.info().hints();
+            try {
+                domain.replan(surveys.computeIfAbsent(hints.settings(), any -> new Survey(installed, settings(hints))));
+            } catch (WeftException fault) {
+                // Its layers could not be told, so none of them may stay.
+                LOG.error("a domain of {} ends: {}", domain.info().provider(), fault.getMessage());
+                domain.drainAndEnd(fault.failure(), 0);
+            }
+        }
+    }
+
+    @Override
+    public void close() {
+        domains.forEach(CoreDomain::closeWithChildren);
+        driver.close();
+    }
+}

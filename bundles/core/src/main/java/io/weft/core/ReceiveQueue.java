@@ -1,0 +1,476 @@
+package io.weft.core;
+
+import io.weft.api.CompletionError;
+import io.weft.api.CompletionFlags;
+import io.weft.api.EndpointOptions;
+import io.weft.api.ErrorCode;
+import io.weft.api.Failure;
+import io.weft.api.Operation;
+import io.weft.api.ReceiveContext;
+import io.weft.spi.Header;
+import io.weft.spi.Inbound;
+import io.weft.spi.Inbox;
+import io.weft.spi.OwnMatching;
+import io.weft.spi.Rendezvous;
+import io.weft.spi.support.Protocol;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Matching: brings receives and messages together, whichever comes first, and completes each receive once. */
+final class ReceiveQueue {
+    private static final Failure NO_MESSAGE = new Failure(ErrorCode.NO_MESSAGE, "no waiting message matches");
+    private static final int LOOKS_ONLY = Operation.PEEK | Operation.DISCARD;
+
+    final HeldMessages held;
+    private final CoreCompletionQueue completions;
+    private final PostedReceives tagged = new PostedReceives();
+    private final PostedReceives untagged = new PostedReceives();
+    /** By the context of the peek. A claimed message that is lost leaves its cause. */
+    private final Map<Long, Object> claimed = new HashMap<>();
+
+    private final ArrayDeque<PostedReceive> free = new ArrayDeque<>(2);
+
+    /** The endpoint that counts receives which no message matched; null for a shared queue. */
+    @Nullable
+    CoreEndpoint owner;
+    /** The provider, if it matches by itself. Core then only keeps track of the receives. */
+    @Nullable
+    OwnMatching lentTo;
+
+    ReceiveQueue(CoreCompletionQueue completions) {
+        this.completions = completions;
+        held = new HeldMessages(this, completions.domain.settings);
+    }
+
+    private PostedReceives posted(boolean isTagged) {
+        return isTagged ? tagged : untagged;
+    }
+
+    long room(Peer peer) {
+        return completions.isCongested() ? 0 : held.room(peer);
+    }
+
+    // The application's side.
+
+    /** A blank receive, to be filled and then posted; null if there is no room for its completion. */
+    @Nullable
+    PostedReceive prepare() {
+        if (!completions.hasRoom()) {
+            return null;
+        }
+        if (free.isEmpty()) {
+            free.addLast(new PostedReceive(this));
+        }
+        // It stays in the pool until it is posted, so a check that throws loses nothing.
+        return free.getLast();
+    }
+
+    /** Posts the prepared receive. The source is the peer that it is directed at, if the queue is that peer's alone. */
+    boolean post(PostedReceive receive, @Nullable Peer source) {
+        free.removeLast();
+        completions.reserve();
+        receive.messageFlags = 0;
+        if (lentTo == null && held.isEmpty() && !receive.is(Operation.MULTI | Operation.PEEK | Operation.CLAIM)) {
+            posted(receive.is(Operation.TAGGED)).add(receive);
+            return true;
+        }
+        return postSlowly(receive, source);
+    }
+
+    private boolean postSlowly(PostedReceive receive, @Nullable Peer source) {
+        receive.used = 0;
+        receive.retired = false;
+        if (lentTo != null) {
+            return lend(lentTo, receive, source);
+        } else if (receive.is(Operation.PEEK)) {
+            peek(receive, source);
+        } else if (receive.is(Operation.CLAIM)) {
+            receiveClaimed(receive);
+        } else {
+            posted(receive.is(Operation.TAGGED)).add(receive);
+            for (HeldMessage message; (message = held.find(receive, source)) != null; ) {
+                PostedReceive target = take(receive, message.length);
+                boolean last = target == receive || receive.retired;
+                give(message, target);
+                if (last) {
+                    break;
+                }
+            }
+        }
+        return true;
+    }
+
+    private boolean lend(OwnMatching provider, PostedReceive receive, @Nullable Peer source) {
+        if (source != null && source.dial() == null) {
+            finishUnmatched(receive, Objects.requireNonNull(source.failure));
+            return true;
+        }
+        receive.sourceChannel = source == null ? null : source.channels.get(0);
+        posted(receive.is(Operation.TAGGED)).add(receive);
+        boolean accepted = false;
+        try {
+            accepted = provider.post(receive);
+            return accepted;
+        } finally {
+            if (!accepted) {
+                posted(receive.is(Operation.TAGGED)).remove(receive);
+                completions.unreserve();
+                recycle(receive);
+            }
+        }
+    }
+
+    private void peek(PostedReceive peek, @Nullable Peer source) {
+        HeldMessage message = held.find(peek, source);
+        if (message == null) {
+            finishUnmatched(peek, NO_MESSAGE);
+        } else if (peek.is(Operation.DISCARD)) {
+            give(message, peek);
+        } else if (peek.is(Operation.CLAIM) && claimed.putIfAbsent(peek.context, message) != null) {
+            finishUnmatched(peek, new Failure(ErrorCode.IN_USE, "another message is claimed under that context"));
+        } else {
+            if (peek.is(Operation.CLAIM)) {
+                held.unlist(message);
+            }
+            peek.matched(message.flags, message.tag, message.data, message.length);
+            finish(peek, message.peer());
+        }
+    }
+
+    private void receiveClaimed(PostedReceive receive) {
+        Object claim = claimed.remove(receive.context);
+        if (claim instanceof HeldMessage message) {
+            give(message, receive);
+        } else {
+            finishUnmatched(
+                    receive,
+                    claim instanceof Failure cause
+                            ? cause
+                            : new Failure(ErrorCode.NO_MESSAGE, "no message is claimed under that context"));
+        }
+    }
+
+    /** Whether a receive would be answered from what has already arrived. */
+    boolean holdsMatch(PostedReceive receive, @Nullable Peer source) {
+        return receive.is(Operation.CLAIM) && !receive.is(Operation.PEEK)
+                ? claimed.containsKey(receive.context)
+                : held.find(receive, source) != null;
+    }
+
+    /** Moves a waiting message into the receive that matched it. */
+    private void give(HeldMessage message, PostedReceive receive) {
+        receive.matched(message.flags, message.tag, message.data, message.length);
+        receive.start(Objects.requireNonNull(message.channel));
+        if (receive.is(Operation.DISCARD)) {
+            receive.bytes.clear();
+        }
+        Rendezvous rendezvous = message.rendezvous;
+        if (rendezvous != null) {
+            held.remove(message);
+            rendezvous.fetch(receive);
+        } else if (message.arriving) {
+            held.unlist(message);
+            message.receive = receive;
+        } else {
+            copyOut(message, receive);
+        }
+    }
+
+    private void copyOut(HeldMessage message, PostedReceive receive) {
+        receive.bytes.copyFrom(0, message.storage, 0, message.length);
+        receive.failure = message.failure;
+        held.remove(message);
+        receive.complete();
+    }
+
+    boolean cancel(long context) {
+        PostedReceive oldest = all().filter(receive -> receive.context == context)
+                .min(Comparator.comparingLong(receive -> receive.sequence))
+                .orElse(null);
+        if (oldest == null) {
+            return false;
+        } else if (lentTo != null) {
+            return lentTo.cancel(oldest);
+        }
+        fail(oldest, Sender.CANCELED);
+        return true;
+    }
+
+    private Stream<PostedReceive> all() {
+        return Stream.concat(tagged.all(), untagged.all());
+    }
+
+    // The provider's side.
+
+    /** The usual case in one step: a plain receive is posted, and nothing earlier from the peer is under way. */
+    boolean deliver(PeerChannel from, Header header, ByteBuffer source, int offset) {
+        Peer peer = from.peer;
+        boolean isTagged = header.has(Header.TAGGED);
+        PostedReceives posted = posted(isTagged);
+        PostedReceive receive = posted.find(isTagged ? header.tag : 0, peer.entry.slot);
+        if (receive == null || receive.is(Operation.MULTI) || !peer.arrivals.isEmpty()) {
+            return false;
+        }
+        posted.remove(receive);
+        receive.bytes.copyFrom(0, source, offset, header.length);
+        receive.matched(header.flags, header.tag, header.data, header.length);
+        finish(receive, peer);
+        return true;
+    }
+
+    @Nullable
+    Inbound begin(PeerChannel from, Header header) {
+        PostedReceive receive = find(from, header);
+        if (receive != null) {
+            return match(receive, from, header);
+        }
+        HeldMessage message = hold(from, header, header.length);
+        if (message != null) {
+            message.arriving = true;
+        }
+        return message;
+    }
+
+    boolean announce(PeerChannel from, Header header, Rendezvous rendezvous) {
+        PostedReceive receive = find(from, header);
+        if (receive != null) {
+            PostedReceive target = match(receive, from, header);
+            if (target != null) {
+                rendezvous.fetch(target);
+            }
+            return target != null;
+        }
+        HeldMessage message = hold(from, header, 0);
+        if (message != null) {
+            message.rendezvous = rendezvous;
+        }
+        return message != null;
+    }
+
+    private @Nullable PostedReceive find(PeerChannel from, Header header) {
+        boolean isTagged = header.has(Header.TAGGED);
+        return posted(isTagged).find(isTagged ? header.tag : 0, from.peer.entry.slot);
+    }
+
+    private @Nullable PostedReceive match(PostedReceive receive, PeerChannel from, Header header) {
+        if (receive.is(Operation.MULTI) && !from.unlimited && completions.isCongested()) {
+            from.stall();
+            return null;
+        }
+        PostedReceive target = take(receive, header.length);
+        target.matched(header.flags, header.tag, header.data, header.length);
+        target.start(from);
+        return target;
+    }
+
+    /** Takes a posted receive for a message: the receive itself, or a share of a multi-receive. */
+    private PostedReceive take(PostedReceive receive, int length) {
+        if (!receive.is(Operation.MULTI)) {
+            posted(receive.is(Operation.TAGGED)).remove(receive);
+            return receive;
+        }
+        PostedReceive share = share(receive, receive.used, length);
+        receive.used += share.bytes.length();
+        if (receive.bytes.length() - receive.used < receive.minFree) {
+            retire(receive);
+        }
+        return share;
+    }
+
+    private PostedReceive share(PostedReceive whole, int position, int length) {
+        PostedReceive share = free.isEmpty() ? new PostedReceive(this) : free.removeLast();
+        completions.reserve();
+        share.whole = whole;
+        share.context = whole.context;
+        share.modifiers = whole.modifiers & Operation.SILENT;
+        share.offset = whole.offset + position;
+        share.bytes.window(whole.bytes, position, Math.min(length, whole.bytes.length() - position));
+        whole.sharesUnderWay++;
+        return share;
+    }
+
+    private void retire(PostedReceive multi) {
+        multi.retired = true;
+        untagged.remove(multi);
+    }
+
+    private @Nullable HeldMessage hold(PeerChannel from, Header header, int stored) {
+        if (from.unlimited) {
+            Protocol.require(stored <= held.peerLimit, "a message is too long to wait for a receive");
+        } else if (stored + (long) Inbox.MESSAGE_OVERHEAD > held.room(from.peer)) {
+            from.stall();
+            return null;
+        }
+        return held.add(from, header, stored);
+    }
+
+    void heldArrived(HeldMessage message) {
+        message.arriving = false;
+        if (message.receive != null) {
+            copyOut(message, message.receive);
+        } else if (message.failure != null) {
+            drop(message, message.failure);
+        }
+    }
+
+    void arrivedByItself(PostedReceive receive, Header header, @Nullable Peer from, int position, boolean last) {
+        PostedReceive target = receive;
+        if (!receive.is(Operation.MULTI)) {
+            posted(receive.is(Operation.TAGGED)).remove(receive);
+        } else {
+            target = share(receive, position, header.length);
+            if (last) {
+                retire(receive);
+            }
+        }
+        target.matched(header.flags, header.tag, header.data, header.length);
+        finish(target, from);
+    }
+
+    // Endings.
+
+    /** Reports a receive that a message matched, and recycles it. */
+    void finish(PostedReceive receive, @Nullable Peer from) {
+        if (from != null
+                && receive.failure == null
+                && receive.whole == null
+                && receive.messageLength <= receive.bytes.length()
+                && !receive.is(LOOKS_ONLY | Operation.SILENT)) {
+            from.receivedMessages++;
+            from.receivedBytes += receive.messageLength;
+            report(receive, receive.completionFlags(), from.entry.handle);
+            from.endpoint.count(EndpointOptions.Counted.RECEIVE, true);
+            free.addLast(receive);
+        } else {
+            finishSlowly(receive, from);
+        }
+    }
+
+    private void report(PostedReceive receive, int flags, long peer) {
+        completions.add(receive.context, flags, receive.messageLength, receive.tag, receive.data, peer, receive.offset);
+    }
+
+    private void finishSlowly(PostedReceive receive, @Nullable Peer from) {
+        PostedReceive whole = receive.whole;
+        boolean lastShare = whole != null && --whole.sharesUnderWay == 0 && whole.retired;
+        boolean releases = lastShare && whole != null && whole.failure == null;
+        int flags = receive.completionFlags() | (releases ? CompletionFlags.BUFFER_RELEASED : 0);
+        long peer = from == null ? ReceiveContext.ANY_PEER : from.entry.handle;
+        CompletionError error = errorOf(receive, flags, peer);
+        if (error != null) {
+            completions.addError(error);
+        } else if (receive.is(Operation.SILENT) && !releases) {
+            completions.unreserve();
+        } else {
+            report(receive, flags, peer);
+        }
+        CoreEndpoint counting = from != null ? from.endpoint : owner;
+        if (!receive.is(LOOKS_ONLY) && counting != null) {
+            counting.count(EndpointOptions.Counted.RECEIVE, error == null);
+        }
+        if (!receive.is(LOOKS_ONLY) && from != null && receive.failure == null) {
+            from.receivedMessages++;
+            from.receivedBytes += receive.messageLength;
+        }
+        recycle(receive);
+        if (lastShare && whole != null) {
+            if (whole.failure != null) {
+                finishUnmatched(whole, whole.failure);
+            } else {
+                completions.unreserve();
+                recycle(whole);
+            }
+        }
+    }
+
+    private static @Nullable CompletionError errorOf(PostedReceive receive, int flags, long peer) {
+        int room = receive.bytes.length();
+        int length = receive.messageLength;
+        if (receive.failure != null) {
+            return new CompletionError(
+                    receive.failure, receive.context, flags, 0, 0, receive.tag, 0, peer, receive.offset);
+        } else if (length <= room || receive.is(LOOKS_ONLY)) {
+            return null;
+        }
+        Failure cause = new Failure(ErrorCode.TRUNCATED, "a message of " + length + " bytes met a receive of " + room);
+        return new CompletionError(
+                cause, receive.context, flags, room, length, receive.tag, receive.data, peer, receive.offset);
+    }
+
+    /** Fails a receive that is posted. A multi-receive's error waits for its shares, which still use the buffer. */
+    void fail(PostedReceive receive, Failure cause) {
+        posted(receive.is(Operation.TAGGED)).remove(receive);
+        if (receive.sharesUnderWay > 0) {
+            receive.retired = true;
+            receive.failure = cause;
+        } else {
+            finishUnmatched(receive, cause);
+        }
+    }
+
+    private void finishUnmatched(PostedReceive receive, Failure cause) {
+        int flags = receive.completionFlags() | (receive.is(Operation.MULTI) ? CompletionFlags.BUFFER_RELEASED : 0);
+        completions.addError(new CompletionError(
+                cause, receive.context, flags, 0, 0, receive.tag, 0, receive.sourceHandle, receive.offset));
+        if (owner != null && !receive.is(LOOKS_ONLY)) {
+            owner.count(EndpointOptions.Counted.RECEIVE, false);
+        }
+        recycle(receive);
+    }
+
+    private void recycle(PostedReceive receive) {
+        receive.failure = null;
+        receive.whole = null;
+        receive.sourceChannel = null;
+        receive.bytes.clear();
+        free.addLast(receive);
+    }
+
+    void failDirected(int slot, Failure cause) {
+        if (tagged.hasDirected() || untagged.hasDirected()) {
+            failEach(all().filter(receive -> receive.sourceSlot == slot), cause);
+        }
+    }
+
+    void failAll(Failure cause) {
+        failEach(all(), cause);
+    }
+
+    private void failEach(Stream<PostedReceive> receives, Failure cause) {
+        receives.sorted(Comparator.comparingLong(receive -> receive.sequence))
+                .toList()
+                .forEach(receive -> fail(receive, cause));
+    }
+
+    /** Drops the messages whose bytes a channel that has ended was still to bring. Whole ones stay. */
+    void dropUnfinished(Peer peer, PeerChannel channel, Failure cause) {
+        for (HeldMessage message : peer.held.items()) {
+            if (message.channel == channel && (message.arriving || message.rendezvous != null)) {
+                drop(message, cause);
+            }
+        }
+    }
+
+    void dropHeld(Peer peer) {
+        peer.held.items().forEach(message -> drop(message, Sender.CANCELED));
+    }
+
+    private void drop(HeldMessage message, Failure cause) {
+        if (!message.listed) {
+            claimed.replaceAll((context, claim) -> claim == message ? cause : claim);
+        }
+        held.remove(message);
+    }
+
+    /** Lets go of the application's buffers. */
+    void close() {
+        free.clear();
+        claimed.clear();
+    }
+}

@@ -1,0 +1,315 @@
+package io.weft.core;
+
+import io.weft.api.CompletionError;
+import io.weft.api.EndpointOptions;
+import io.weft.api.ErrorCode;
+import io.weft.api.Failure;
+import io.weft.api.Operation;
+import io.weft.spi.Channel;
+import io.weft.spi.Header;
+import io.weft.spi.Timer;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** An endpoint's outbound half: back-pressure, fences, triggers, and one completion for each operation. */
+final class Sender {
+    static final Failure CANCELED = new Failure(ErrorCode.CANCELED, "the operation was cancelled");
+
+    private final CoreEndpoint endpoint;
+    private final CoreCompletionQueue completions;
+    private final Checks checks;
+    private final int queueLimit;
+    private final ArrayDeque<Send> free = new ArrayDeque<>(2);
+    private final Set<Peer> unfenced = new LinkedHashSet<>();
+    private final Timer unfencing;
+    /** Filled for the next post, and used again at once if the channel does not keep it. */
+    private Send spare = new Send(this);
+
+    private @Nullable Peer unflushed;
+    private @Nullable Peer refused;
+
+    Sender(CoreEndpoint endpoint, CoreCompletionQueue completions, Checks checks) {
+        this.endpoint = endpoint;
+        this.completions = completions;
+        this.checks = checks;
+        queueLimit = endpoint.domain.settings.get(CoreSettings.SEND_QUEUE);
+        unfencing = endpoint.domain.top.timer(this::releaseFences);
+    }
+
+    /** Posts a message from one buffer. */
+    boolean send(ByteBuffer buffer, int offset, int length, Peer peer, long tag, int modifiers, long context) {
+        checks.modifiers(Operation.Kind.SEND, modifiers);
+        Checks.range(buffer, offset, length, false);
+        checks.size(length, modifiers);
+        Send send = spare;
+        send.kind = Header.MESSAGE;
+        send.flags = headerFlags(modifiers);
+        send.length = length;
+        send.tag = tag;
+        send.context = context;
+        send.modifiers = modifiers;
+        send.payload.set(buffer, offset, length);
+        return submit(send, peer);
+    }
+
+    boolean post(Operation operation, Peer peer) {
+        int modifiers = operation.modifiers();
+        checks.modifiers(operation.kind(), modifiers);
+        Send send = spare;
+        send.flags = headerFlags(modifiers);
+        send.tag = operation.tag();
+        send.data = operation.data();
+        send.context = operation.context();
+        send.modifiers = modifiers;
+        if (operation.kind() == Operation.Kind.SEND) {
+            send.kind = Header.MESSAGE;
+            checks.gather(operation, send.payload, false);
+            checks.size(send.payload.length(), modifiers);
+        } else {
+            describeRemote(operation, send);
+        }
+        send.length = send.payload.length();
+        return (modifiers & Operation.TRIGGERED) == 0 ? submit(send, peer) : submitTriggered(operation, send, peer);
+    }
+
+    private static int headerFlags(int modifiers) {
+        return ((modifiers & Operation.TAGGED) != 0 ? Header.TAGGED : 0)
+                | ((modifiers & Operation.DATA) != 0 ? Header.HAS_DATA : 0)
+                | ((modifiers & Operation.TRANSMIT_COMPLETE) != 0 ? Header.TRANSMIT_COMPLETE : 0)
+                | ((modifiers & Operation.DELIVERY_COMPLETE) != 0 ? Header.DELIVERY_COMPLETE : 0);
+    }
+
+    private void describeRemote(Operation operation, Send send) {
+        if (operation.kind() == Operation.Kind.READ) {
+            send.kind = Header.READ;
+            send.payload.clear();
+            checks.gather(operation, send.result, true);
+        } else {
+            send.kind = operation.kind() == Operation.Kind.WRITE ? Header.WRITE : Header.ATOMIC;
+            send.result.clear();
+            checks.gather(operation, send.payload, false);
+        }
+        checks.remote(operation, send);
+    }
+
+    private boolean hasRoom(Peer peer) {
+        return peer.pendingCount < queueLimit && completions.hasRoom();
+    }
+
+    private boolean refuse(Peer peer) {
+        peer.backPressure++;
+        refused = peer;
+        return false;
+    }
+
+    /** Whether the last post that was refused would now find room. */
+    boolean isWritable() {
+        return refused == null ? completions.hasRoom() : hasRoom(refused);
+    }
+
+    private boolean submit(Send send, Peer peer) {
+        if (!hasRoom(peer)) {
+            return refuse(peer);
+        }
+        Channel channel = peer.direct;
+        if (channel == null || send.is(Operation.FENCE)) {
+            keep(send, peer);
+            start(send, peer);
+        } else {
+            toFlush(peer);
+            if (channel.send(send)) {
+                completions.reserve();
+                report(send, peer);
+            } else {
+                keep(send, peer);
+                markInFlight(send, peer);
+            }
+        }
+        return true;
+    }
+
+    private boolean submitTriggered(Operation operation, Send send, Peer peer) {
+        CoreCounter counter = endpoint.domain.own(Objects.requireNonNull(operation.trigger()), CoreCounter.class);
+        if (!hasRoom(peer)) {
+            return refuse(peer);
+        }
+        keep(send, peer);
+        send.trigger = counter;
+        send.threshold = operation.threshold();
+        counter.hold(send);
+        return true;
+    }
+
+    void triggered(Send send) {
+        send.trigger = null;
+        start(send, Objects.requireNonNull(send.peer));
+        flush();
+    }
+
+    /** Makes the spare a pending operation. */
+    private void keep(Send send, Peer peer) {
+        completions.reserve();
+        send.peer = peer;
+        peer.pending.append(send.node);
+        peer.pendingCount++;
+        if (send.is(Operation.INJECT)) {
+            send.payload.detach();
+        }
+        Send next = free.pollLast();
+        spare = next != null ? next : new Send(this);
+    }
+
+    private static void markInFlight(Send send, Peer peer) {
+        send.inFlight = true;
+        peer.inFlightCount++;
+    }
+
+    /** Gives a pending operation to the channel, unless a fence holds it. */
+    private void start(Send send, Peer peer) {
+        if (!peer.fenced.isEmpty() || (send.is(Operation.FENCE) && peer.inFlightCount > 0)) {
+            peer.fenced.add(send);
+            peer.refreshDirect();
+        } else {
+            transmit(send, peer);
+        }
+    }
+
+    private void transmit(Send send, Peer peer) {
+        Channel channel = peer.dial();
+        if (channel == null) {
+            send.fail(Objects.requireNonNull(peer.failure));
+            return;
+        }
+        toFlush(peer);
+        if (channel.send(send)) {
+            completed(send);
+        } else {
+            markInFlight(send, peer);
+        }
+    }
+
+    private void releaseFences() {
+        List<Peer> ready = List.copyOf(unfenced);
+        unfenced.clear();
+        for (Peer peer : ready) {
+            for (Send send; (send = (Send) peer.fenced.peek()) != null; ) {
+                if (send.is(Operation.FENCE) && peer.inFlightCount > 0) {
+                    break;
+                }
+                peer.fenced.poll();
+                transmit(send, peer);
+            }
+            peer.refreshDirect();
+        }
+        flush();
+    }
+
+    private void toFlush(Peer peer) {
+        if (unflushed != peer) {
+            flush();
+            unflushed = peer;
+        }
+        peer.needsFlush = true;
+    }
+
+    /** Ends a batch. */
+    void flush() {
+        Peer peer = unflushed;
+        if (peer != null && peer.needsFlush) {
+            peer.needsFlush = false;
+            peer.flush();
+        }
+    }
+
+    void completed(Send send) {
+        Peer peer = Objects.requireNonNull(send.peer, "an operation was completed twice");
+        send.peer = null;
+        send.node.unlink();
+        peer.pendingCount--;
+        if (send.inFlight) {
+            send.inFlight = false;
+            if (--peer.inFlightCount == 0 && !peer.fenced.isEmpty()) {
+                unfenced.add(peer);
+                unfencing.schedule(0);
+            }
+        }
+        report(send, peer);
+        send.payload.clear();
+        send.result.clear();
+        free.addLast(send);
+    }
+
+    private void report(Send send, Peer peer) {
+        Failure failure = send.failure;
+        if (failure != null) {
+            reportFailure(send, peer, failure);
+        } else {
+            peer.sentMessages++;
+            peer.sentBytes += send.length;
+            if (send.is(Operation.SILENT)) {
+                completions.unreserve();
+            } else {
+                int length = send.kind == Header.MESSAGE ? send.length : (int) send.remoteBytes();
+                completions.add(send.context, send.completionFlags(), length, send.tag, 0, peer.entry.handle, 0);
+            }
+        }
+        if (endpoint.counts) {
+            boolean reads = send.kind == Header.READ || send.has(Header.FETCH);
+            endpoint.count(
+                    send.kind == Header.MESSAGE
+                            ? EndpointOptions.Counted.SEND
+                            : reads ? EndpointOptions.Counted.READ : EndpointOptions.Counted.WRITE,
+                    failure == null);
+        }
+    }
+
+    private void reportFailure(Send send, Peer peer, Failure failure) {
+        send.failure = null;
+        completions.addError(new CompletionError(
+                failure, send.context, send.completionFlags(), 0, 0, send.tag, 0, peer.entry.handle, 0));
+    }
+
+    /** Fails a peer's operations, once no channel holds any. Those that wait for a trigger may be spared. */
+    void failAll(Peer peer, Failure cause, boolean triggeredToo) {
+        peer.fenced.clear();
+        for (Send send : peer.pending.items()) {
+            if (send.trigger == null || triggeredToo) {
+                abort(send, cause);
+            }
+        }
+    }
+
+    boolean cancel(long context) {
+        Optional<Send> found = endpoint.peers
+                .all()
+                .flatMap(peer -> peer.pending.items().stream())
+                .filter(send -> send.trigger != null && send.context == context)
+                .findFirst();
+        found.ifPresent(this::cancel);
+        return found.isPresent();
+    }
+
+    void cancel(Send triggered) {
+        abort(triggered, CANCELED);
+    }
+
+    private static void abort(Send send, Failure cause) {
+        if (send.trigger != null) {
+            send.trigger.drop(send);
+            send.trigger = null;
+        }
+        send.fail(cause);
+    }
+
+    void close() {
+        unfencing.cancel();
+        spare.payload.clear();
+        spare.result.clear();
+    }
+}

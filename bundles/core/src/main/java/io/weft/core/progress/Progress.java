@@ -1,0 +1,344 @@
+package io.weft.core.progress;
+
+import io.weft.spi.Source;
+import io.weft.spi.Timer;
+import io.weft.spi.Watch;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.channels.SelectableChannel;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One domain's gate, sources and timers. {@link #enter} is for any thread; all else is for the one that has entered.
+ *
+ * <p>A poll reads no clock and makes no system call of its own. The {@link Driver} watches the clock and the channels,
+ * and raises one flag when a poll has something to attend to.
+ */
+public final class Progress {
+    private static final VarHandle POLLS = Handles.field(MethodHandles.lookup(), "polls", int.class);
+    private static final long TICK_NANOS = 1_000_000;
+    private static final long DRIVER_SPIN_NANOS = 30_000;
+    /** So many idle sources stay hot, which spares sparse traffic the cost of a wake-up. */
+    private static final int IDLE_HOT_LIMIT = 8;
+
+    private static final CoreWatch[] NO_WATCHES = {};
+
+    final Driver driver;
+    private final Gate gate = new Gate();
+    private final Timers timers = new Timers(this);
+    private final Set<CoreWatch> watches = new HashSet<>();
+    private final AtomicReference<@Nullable CoreWatch> signalled = new AtomicReference<>();
+    private final List<Waits.Sleeper> sleepers = new ArrayList<>();
+
+    private CoreWatch[] hot = NO_WATCHES;
+    private int hotCount;
+    private boolean someCooled;
+    private @Nullable CoreWatch lastBusy;
+    private boolean registered;
+    private int polls;
+
+    // Shared with the driver, which reads them outside the gate.
+    private volatile boolean attention;
+    private volatile boolean sweepDue;
+    private volatile boolean asleep = true;
+    private volatile boolean awaited;
+    private volatile long deadline = Clock.NEVER;
+    private volatile int pollsSeen;
+
+    // The driver's own.
+    private long lastTick;
+    private long lastDriverWork;
+    private boolean driven;
+
+    public Progress(Driver driver) {
+        this.driver = driver;
+    }
+
+    public void enter() {
+        gate.enter();
+    }
+
+    /** Enters before all who are waiting. */
+    public void enterFirst() {
+        gate.enterFirst();
+    }
+
+    public void leave() {
+        if (awaited) {
+            wakeSleepers();
+        }
+        gate.leave();
+    }
+
+    private void wakeSleepers() {
+        for (int i = sleepers.size() - 1; i >= 0; i--) {
+            if (sleepers.get(i).wakeIfReady()) {
+                sleepers.remove(i);
+            }
+        }
+        awaited = !sleepers.isEmpty();
+    }
+
+    public Watch watch(Scope scope, Source source, Source.Cost cost, @Nullable SelectableChannel channel) {
+        CoreWatch watch = new CoreWatch(this, scope, source, cost, channel);
+        watches.add(watch);
+        watch.heat();
+        return watch;
+    }
+
+    public Timer timer(Scope scope, Runnable action) {
+        return timers.new Entry(scope, action);
+    }
+
+    /** Ends whatever a scope left behind. */
+    public void release(Scope scope) {
+        watches.stream().filter(watch -> watch.scope == scope).toList().forEach(CoreWatch::close);
+        timers.cancelAll(scope);
+        if (registered && watches.isEmpty() && timers.nextDeadline() == Clock.NEVER) {
+            registered = false;
+            asleep = true;
+            driver.remove(this);
+        }
+    }
+
+    /** One turn on behalf of the application. Returns how much was done. */
+    public int poll() {
+        POLLS.setOpaque(this, polls + 1);
+        if (asleep && lastBusy != null) {
+            lastBusy.heat();
+        }
+        return turn();
+    }
+
+    private int turn() {
+        int work = attention ? attend() : 0;
+        for (int i = 0; i < hotCount; i++) {
+            CoreWatch watch = hot[i];
+            try {
+                int done = watch.source.poll();
+                if (done > 0) {
+                    work += done;
+                    watch.busy = true;
+                    if (lastBusy != watch && watch.cost != Source.Cost.RARE) {
+                        lastBusy = watch;
+                    }
+                } else if (watch.cost == Source.Cost.RARE) {
+                    cool(watch);
+                }
+            } catch (RuntimeException | Error fault) {
+                watch.scope.broke(fault);
+            }
+        }
+        if (someCooled) {
+            compact();
+        }
+        return work;
+    }
+
+    private int attend() {
+        attention = false;
+        for (CoreWatch watch = signalled.getAndSet(null); watch != null; ) {
+            CoreWatch next = watch.nextSignalled;
+            watch.signalTaken();
+            watch = next;
+        }
+        if (sweepDue) {
+            sweepDue = false;
+            sweep();
+        }
+        int fired = 0;
+        long now = Clock.now();
+        for (Timers.Entry due; (due = timers.takeDue(now)) != null; fired++) {
+            try {
+                due.action.run();
+            } catch (RuntimeException | Error fault) {
+                due.scope.broke(fault);
+            }
+        }
+        deadline = timers.nextDeadline();
+        return fired;
+    }
+
+    /** Cools the idle sources that slow the others down: any of many, and sockets beside memory. */
+    private void sweep() {
+        boolean memory = false;
+        for (int i = 0; i < hotCount; i++) {
+            memory |= hot[i].cost == Source.Cost.MEMORY;
+        }
+        for (int i = 0; i < hotCount; i++) {
+            CoreWatch watch = hot[i];
+            boolean dear =
+                    hotCount > IDLE_HOT_LIMIT || (watch.cost == Source.Cost.SYSCALL && (memory || others(watch)));
+            if (!watch.busy && dear) {
+                cool(watch);
+            }
+            watch.busy = false;
+        }
+        compact();
+    }
+
+    /** An idle socket costs a busy one a system call at each turn. */
+    private boolean others(CoreWatch watch) {
+        return lastBusy != null && lastBusy != watch;
+    }
+
+    private void cool(CoreWatch watch) {
+        try {
+            someCooled |= watch.hot && watch.cool();
+        } catch (RuntimeException | Error fault) {
+            watch.scope.broke(fault);
+        }
+    }
+
+    private void compact() {
+        int kept = 0;
+        for (int i = 0; i < hotCount; i++) {
+            CoreWatch watch = hot[i];
+            watch.listed = watch.hot;
+            if (watch.hot) {
+                hot[kept++] = watch;
+            }
+        }
+        Arrays.fill(hot, kept, hotCount, null);
+        hotCount = kept;
+        someCooled = false;
+    }
+
+    /** Returns whether every source is cold, so that only the driver's selector or clock can bring work. */
+    private boolean fallAsleep() {
+        for (int i = 0; i < hotCount; i++) {
+            cool(hot[i]);
+        }
+        compact();
+        asleep = hotCount == 0 && !attention;
+        return asleep;
+    }
+
+    void heat(CoreWatch watch) {
+        watch.hot = true;
+        watch.busy = true;
+        if (!watch.listed) {
+            if (hotCount == hot.length) {
+                hot = Arrays.copyOf(hot, Math.max(4, 2 * hotCount));
+            }
+            hot[hotCount++] = watch;
+            watch.listed = true;
+        }
+        if (asleep) {
+            asleep = false;
+            alertDriver();
+        }
+    }
+
+    void closed(CoreWatch watch) {
+        watches.remove(watch);
+        someCooled = true;
+    }
+
+    void deadlineAdvanced(long time, boolean due) {
+        if (due) {
+            attention = true;
+        }
+        if (time < deadline) {
+            deadline = time;
+            if (asleep) {
+                alertDriver();
+            }
+        }
+    }
+
+    private void alertDriver() {
+        if (!registered) {
+            registered = true;
+            driver.add(this);
+        }
+        driver.wake();
+    }
+
+    /** From any thread. */
+    void signalled(CoreWatch watch) {
+        do {
+            watch.nextSignalled = signalled.get();
+        } while (!signalled.compareAndSet(watch.nextSignalled, watch));
+        attention = true;
+    }
+
+    /** A thread is about to park: from now on the driver answers for this domain. */
+    void addSleeper(Waits.Sleeper sleeper) {
+        sleepers.add(sleeper);
+        awaited = true;
+        pollsSeen = polls;
+        if (!fallAsleep()) {
+            alertDriver();
+        }
+    }
+
+    void removeSleeper(Waits.Sleeper sleeper) {
+        sleepers.remove(sleeper);
+        awaited = !sleepers.isEmpty();
+    }
+
+    /** The driver's visit, outside the gate. Returns the time of the next one, unless something happens first. */
+    long tend(long now) {
+        long due = deadline;
+        if (due <= now) {
+            attention = true;
+        }
+        if (asleep) {
+            lastTick = now;
+            if (!attention) {
+                return due;
+            }
+        } else {
+            int seen = (int) POLLS.getOpaque(this);
+            boolean polled = seen != pollsSeen;
+            driven = !polled && (driven || awaited);
+            if (!driven && now - lastTick < TICK_NANOS) {
+                return lastTick + TICK_NANOS;
+            }
+            lastTick = now;
+            if (polled) {
+                pollsSeen = seen;
+                if (hotCount > 1) {
+                    sweepDue = true;
+                    attention = true;
+                }
+                return now + TICK_NANOS;
+            }
+        }
+        enter();
+        try {
+            return drive(now);
+        } finally {
+            leave();
+        }
+    }
+
+    private long drive(long now) {
+        pollsSeen = polls;
+        driven = true;
+        boolean wasAwaited = awaited;
+        if (turn() > 0) {
+            lastDriverWork = now;
+            wakeSleepers();
+            // A thread that was just woken polls for itself, and may need this very core.
+            driven = !wasAwaited || awaited;
+            return driven ? now : Math.min(deadline, now + TICK_NANOS);
+        }
+        if (now - lastDriverWork < DRIVER_SPIN_NANOS) {
+            return now;
+        }
+        if (fallAsleep()) {
+            driven = false;
+            return deadline;
+        }
+        // Work came while arming, or a source has no way to be woken and is looked at once a tick.
+        return now - lastDriverWork < TICK_NANOS || turn() > 0 ? now : now + TICK_NANOS;
+    }
+}

@@ -1,0 +1,7 @@
+package io.weft.core.progress;
+
+/** The owner of some watches and timers: one provider's part of a domain. Used under the gate. */
+public interface Scope {
+    /** One of its sources or timers threw. */
+    void broke(Throwable fault);
+}

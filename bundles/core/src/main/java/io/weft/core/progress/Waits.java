@@ -1,0 +1,107 @@
+package io.weft.core.progress;
+
+import java.util.List;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+
+/** How an application's thread waits: it polls while there is work, then parks and leaves the rest to the driver. */
+public final class Waits {
+    private static final long SPIN_NANOS = 20_000;
+
+    /** A parked thread's interest in one condition. */
+    static final class Sleeper {
+        private final Thread thread = Thread.currentThread();
+        private final Awaited awaited;
+        private volatile boolean woken;
+
+        Sleeper(Awaited awaited) {
+            this.awaited = awaited;
+        }
+
+        boolean wakeIfReady() {
+            if (!awaited.isOver()) {
+                return false;
+            }
+            woken = true;
+            LockSupport.unpark(thread);
+            return true;
+        }
+    }
+
+    private Waits() {}
+
+    /** Waits outside the gate, and returns false if the deadline, on the {@link Clock}, came first. */
+    public static boolean await(Awaited awaited, long deadline) throws InterruptedException {
+        long lastWork = Clock.now();
+        while (true) {
+            int work = look(awaited);
+            if (work < 0) {
+                return true;
+            }
+            if (Thread.interrupted()) {
+                throw new InterruptedException();
+            }
+            long now = Clock.now();
+            if (now >= deadline) {
+                return false;
+            } else if (work > 0) {
+                lastWork = now;
+            } else if (now - lastWork > SPIN_NANOS) {
+                park(List.of(awaited), deadline, () -> false);
+            }
+        }
+    }
+
+    /** As {@link #await}, for a close, which an interrupt must not cut short. The interrupt is kept. */
+    public static boolean awaitUninterruptibly(Awaited awaited, long deadline) {
+        boolean interrupted = false;
+        try {
+            while (true) {
+                try {
+                    return await(awaited, deadline);
+                } catch (InterruptedException interrupt) {
+                    interrupted = true;
+                }
+            }
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+
+    /** Makes progress once, outside the gate. Returns -1 if the wait is over, and otherwise how much was done. */
+    public static int look(Awaited awaited) {
+        Progress progress = awaited.progress();
+        progress.enter();
+        try {
+            int work = awaited.isOver() ? 0 : progress.poll();
+            return awaited.isOver() ? -1 : work;
+        } finally {
+            progress.leave();
+        }
+    }
+
+    /** Parks once, outside every gate: until one of the waits is over, the deadline, an unpark or an interrupt. */
+    public static void park(List<? extends Awaited> any, long deadline, BooleanSupplier unparked) {
+        List<Sleeper> sleepers = any.stream().map(Sleeper::new).toList();
+        for (Sleeper sleeper : sleepers) {
+            Progress progress = sleeper.awaited.progress();
+            progress.enter();
+            progress.addSleeper(sleeper);
+            progress.leave();
+        }
+        // Queueing for a gate can use up this thread's permit, so what that permit meant is looked for again.
+        if (sleepers.stream().noneMatch(sleeper -> sleeper.woken) && !unparked.getAsBoolean()) {
+            LockSupport.parkNanos(deadline - Clock.now());
+        }
+        for (Sleeper sleeper : sleepers) {
+            if (!sleeper.woken) {
+                Progress progress = sleeper.awaited.progress();
+                progress.enter();
+                progress.removeSleeper(sleeper);
+                progress.leave();
+            }
+        }
+    }
+}
