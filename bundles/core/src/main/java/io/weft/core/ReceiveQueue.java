@@ -158,9 +158,8 @@ final class ReceiveQueue {
 
     /** Whether a receive would be answered from what has already arrived. */
     boolean holdsMatch(PostedReceive receive, @Nullable Peer source) {
-        return receive.is(Operation.CLAIM) && !receive.is(Operation.PEEK)
-                ? claimed.containsKey(receive.context)
-                : held.find(receive, source) != null;
+        boolean claims = receive.is(Operation.CLAIM) && !receive.is(Operation.PEEK);
+        return claims ? claimed.containsKey(receive.context) : held.find(receive, source) != null;
     }
 
     /** Moves a waiting message into the receive that matched it. */
