@@ -1,7 +1,5 @@
 package io.weft.spi.support;
 
-import io.weft.api.ErrorCode;
-import io.weft.api.WeftException;
 import io.weft.spi.DomainContext;
 import io.weft.spi.Watch;
 import java.io.IOException;
@@ -12,16 +10,14 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A connected, non-blocking socket, in the clear or under TLS. Used under the gate, from the polls of the socket's
- * source. Under TLS the handshake advances within reads and writes, which move nothing until it is over.
+ * source. Under TLS the handshake advances within reads and writes, which move nothing until it is over. A
+ * certificate that either side does not trust is a {@link javax.net.ssl.SSLException}.
  */
 public interface ByteStream {
     /** In the clear if {@code tls} is null; otherwise each side must present a certificate that the other trusts. */
     static ByteStream over(
             SocketChannel socket, @Nullable SSLContext tls, boolean dialled, DomainContext context, Watch watch) {
-        if (tls != null) {
-            throw new WeftException(ErrorCode.UNSUPPORTED, "TLS is not available");
-        }
-        return new PlainStream(socket);
+        return tls == null ? new PlainStream(socket) : new TlsStream(socket, tls, dialled, context, watch);
     }
 
     /** Returns how many bytes it read, or -1 at the end of the stream. With 0, none are buffered either. */
@@ -29,6 +25,9 @@ public interface ByteStream {
 
     /** Returns how many bytes it took. */
     int write(ByteBuffer source) throws IOException;
+
+    /** Takes bytes from each buffer in turn, and returns how many in all. */
+    long write(ByteBuffer[] sources) throws IOException;
 
     /** Pushes out bytes that it took or made; true if none are left. Otherwise wait until the socket is writable. */
     boolean flush() throws IOException;

@@ -17,6 +17,11 @@ record PlainStream(SocketChannel socket) implements ByteStream {
     }
 
     @Override
+    public long write(ByteBuffer[] sources) throws IOException {
+        return socket.write(sources);
+    }
+
+    @Override
     public boolean flush() {
         return true;
     }

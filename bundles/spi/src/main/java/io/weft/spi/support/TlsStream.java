@@ -1,0 +1,237 @@
+package io.weft.spi.support;
+
+import io.weft.spi.DomainContext;
+import io.weft.spi.Watch;
+import java.io.EOFException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.SocketChannel;
+import java.util.concurrent.FutureTask;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLEngine;
+import javax.net.ssl.SSLEngineResult;
+import javax.net.ssl.SSLEngineResult.HandshakeStatus;
+import javax.net.ssl.SSLEngineResult.Status;
+import javax.net.ssl.SSLException;
+import org.jspecify.annotations.Nullable;
+
+/** A socket's bytes under mutual TLS. It holds at most three records. Used under the gate. */
+final class TlsStream implements ByteStream {
+    private static final ByteBuffer[] NOTHING = {ByteBuffer.allocate(0)};
+
+    private final SocketChannel socket;
+    private final SSLEngine engine;
+    private final DomainContext context;
+    private final Watch watch;
+    private final ByteBuffer[] single = NOTHING.clone();
+
+    // Each holds its bytes from position to limit, and is allocated on first use.
+    private ByteBuffer sealedIn = ByteBuffer.allocate(0);
+    private ByteBuffer sealedOut = ByteBuffer.allocate(0);
+    private ByteBuffer opened = ByteBuffer.allocate(0);
+
+    private HandshakeStatus status;
+    private @Nullable FutureTask<?> task;
+    private boolean ended;
+
+    TlsStream(SocketChannel socket, SSLContext tls, boolean dialled, DomainContext context, Watch watch) {
+        this.socket = socket;
+        this.context = context;
+        this.watch = watch;
+        engine = tls.createSSLEngine();
+        engine.setUseClientMode(dialled);
+        engine.setNeedClientAuth(true);
+        status = dialled ? HandshakeStatus.NEED_WRAP : HandshakeStatus.NEED_UNWRAP;
+    }
+
+    @Override
+    public int read(ByteBuffer target) throws IOException {
+        int start = target.position();
+        try {
+            while (target.hasRemaining()) {
+                if (opened.hasRemaining()) {
+                    int bytes = Math.min(opened.remaining(), target.remaining());
+                    target.put(target.position(), opened, opened.position(), bytes);
+                    target.position(target.position() + bytes);
+                    opened.position(opened.position() + bytes);
+                } else if (!shakeHands() || !(opened.hasRemaining() || unwrap(target)) || isIdleWithin(target, start)) {
+                    break;
+                }
+            }
+        } catch (IOException fault) {
+            if (target.position() == start) {
+                throw alerted(fault);
+            }
+            // What arrived intact comes first.
+            ended = true;
+        }
+        int bytes = target.position() - start;
+        return bytes == 0 && ended ? -1 : bytes;
+    }
+
+    /** Stops a read that has its bytes from trying the socket again, and one with none from running on for ever. */
+    private boolean isIdleWithin(ByteBuffer target, int start) {
+        if (opened.hasRemaining() || sealedIn.hasRemaining()) {
+            return false;
+        }
+        if (target.position() == start) {
+            watch.signal();
+        }
+        return true;
+    }
+
+    @Override
+    public int write(ByteBuffer source) throws IOException {
+        single[0] = source;
+        try {
+            return (int) write(single);
+        } finally {
+            single[0] = NOTHING[0];
+        }
+    }
+
+    @Override
+    public long write(ByteBuffer[] sources) throws IOException {
+        long left = 0;
+        for (ByteBuffer source : sources) {
+            left += source.remaining();
+        }
+        long taken = 0;
+        try {
+            while (shakeHands() && flush() && taken < left) {
+                taken += wrap(sources);
+            }
+        } catch (SSLException fault) {
+            throw alerted(fault);
+        }
+        if (ended && isHandshaking()) {
+            throw new EOFException("the peer closed the connection during the TLS handshake");
+        }
+        return taken;
+    }
+
+    @Override
+    public boolean flush() throws IOException {
+        if (sealedOut.hasRemaining()) {
+            socket.write(sealedOut);
+        }
+        return !sealedOut.hasRemaining();
+    }
+
+    @Override
+    public boolean isHandshaking() {
+        return status != HandshakeStatus.NOT_HANDSHAKING && status != HandshakeStatus.FINISHED;
+    }
+
+    /** Advances any handshake. True if the engine can take records of data. */
+    private boolean shakeHands() throws IOException {
+        while (isHandshaking()) {
+            if (status == HandshakeStatus.NEED_TASK) {
+                if (!runTasks()) {
+                    return false;
+                }
+            } else if (status == HandshakeStatus.NEED_WRAP) {
+                if (!flush()) {
+                    return false;
+                }
+                wrap(NOTHING);
+                flush();
+            } else if (opened.hasRemaining() || !unwrap(NOTHING[0])) {
+                return false;
+            }
+            if (!isHandshaking()) {
+                // Records that came with the handshake's last will not make the socket ready again.
+                watch.signal();
+            }
+        }
+        return true;
+    }
+
+    /** A task holds the engine's lock, so the engine is left alone until the task is done. */
+    private boolean runTasks() {
+        if (task != null && !task.isDone()) {
+            return false;
+        }
+        task = null;
+        status = engine.getHandshakeStatus();
+        Runnable next = status == HandshakeStatus.NEED_TASK ? engine.getDelegatedTask() : null;
+        if (next != null) {
+            task = new FutureTask<>(next, null);
+            context.offload(task, watch);
+        }
+        return status != HandshakeStatus.NEED_TASK;
+    }
+
+    /** Seals one record. The last must have been flushed. */
+    private int wrap(ByteBuffer[] sources) throws IOException {
+        int size = engine.getSession().getPacketBufferSize();
+        sealedOut = sealedOut.capacity() < size ? ByteBuffer.allocate(size) : sealedOut.clear();
+        SSLEngineResult result;
+        try {
+            result = engine.wrap(sources, sealedOut);
+        } finally {
+            sealedOut.flip();
+        }
+        status = result.getHandshakeStatus();
+        if (result.getStatus() != Status.OK && result.bytesProduced() == 0) {
+            throw new EOFException("the peer ended the TLS session");
+        }
+        return result.bytesConsumed();
+    }
+
+    /** Opens one record, into the target if it fits there. False if no whole record has arrived. */
+    private boolean unwrap(ByteBuffer target) throws IOException {
+        while (!ended) {
+            if (sealedIn.hasRemaining()) {
+                SSLEngineResult result = engine.unwrap(sealedIn, target);
+                if (result.getStatus() == Status.BUFFER_OVERFLOW) {
+                    result = unwrapAside();
+                }
+                status = result.getHandshakeStatus();
+                ended = result.getStatus() == Status.CLOSED;
+                if (result.getStatus() != Status.BUFFER_UNDERFLOW) {
+                    return !ended;
+                }
+            }
+            if (!receive()) {
+                return false;
+            }
+        }
+        return false;
+    }
+
+    private SSLEngineResult unwrapAside() throws SSLException {
+        int size = Math.max(engine.getSession().getApplicationBufferSize(), sealedIn.capacity());
+        opened = opened.capacity() < size ? ByteBuffer.allocate(size) : opened.clear();
+        try {
+            return engine.unwrap(sealedIn, opened);
+        } finally {
+            opened.flip();
+        }
+    }
+
+    private boolean receive() throws IOException {
+        int size = engine.getSession().getPacketBufferSize();
+        sealedIn = sealedIn.capacity() < size ? ByteBuffer.allocate(size).put(sealedIn) : sealedIn.compact();
+        try {
+            int bytes = socket.read(sealedIn);
+            ended = bytes < 0;
+            return bytes > 0;
+        } finally {
+            sealedIn.flip();
+        }
+    }
+
+    /** Sends the alert that the engine has ready after a failure, so that the peer learns the cause too. */
+    private IOException alerted(IOException fault) {
+        try {
+            if (fault instanceof SSLException && flush()) {
+                wrap(NOTHING);
+                flush();
+            }
+        } catch (IOException unsent) {
+            fault.addSuppressed(unsent);
+        }
+        return fault;
+    }
+}
