@@ -1,0 +1,293 @@
+package io.weft.provider.tcp;
+
+import io.weft.api.Address;
+import io.weft.api.ErrorCode;
+import io.weft.api.Failure;
+import io.weft.api.WeftException;
+import io.weft.spi.Connection;
+import io.weft.spi.Header;
+import io.weft.spi.Inbox;
+import io.weft.spi.Outbound;
+import io.weft.spi.Timer;
+import java.io.EOFException;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Objects;
+import java.util.function.ObjLongConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** The way to one peer, from the first dial to the end of the stream. Used under the gate. */
+final class TcpChannel implements Connection {
+    /** More than the reads that empty a socket's buffer. */
+    private static final int READS_TO_RETIRE = 1024;
+
+    private final TcpDomain domain;
+    private final InetSocketAddress peer;
+    private final Runnable whenClosed;
+    private final FrameWriter writer;
+    private final Silence silence;
+
+    private @Nullable Inbox inbox;
+    private @Nullable Dial dial;
+    private @Nullable Pipe pipe;
+    private @Nullable FrameReader reader;
+    private @Nullable Timer doom;
+    private Address address;
+
+    /** What the inbox has yet to be told on connecting. */
+    private byte @Nullable [] welcome;
+
+    /** Why nothing more can be written. What has arrived is still delivered. */
+    private @Nullable Exception writeFault;
+
+    /** Set while it polls or writes, so that a flush from a callback joins the write that follows anyway. */
+    private boolean busy;
+
+    private boolean closed;
+
+    TcpChannel(TcpDomain domain, InetSocketAddress peer, Runnable whenClosed) {
+        this.domain = domain;
+        this.peer = peer;
+        this.whenClosed = whenClosed;
+        address = new Address(TcpProvider.NAME, "0.0.0.0", 0);
+        writer = new FrameWriter(domain);
+        silence = new Silence(domain, this::tick);
+    }
+
+    void deliverTo(Inbox arrivals) {
+        inbox = arrivals;
+    }
+
+    void dial(Dial started) {
+        dial = started;
+    }
+
+    boolean isDialling() {
+        return dial != null;
+    }
+
+    void redial() {
+        Objects.requireNonNull(dial).repeat();
+    }
+
+    /**
+     * Takes over a socket whose handshake is over, in place of any dial.
+     *
+     * @param answer the greeting that must go before any frame; null if it was the peer who answered
+     * @param data for the inbox
+     */
+    void start(Pipe connected, ByteOrder order, Dialect dialect, @Nullable ByteBuffer answer, byte[] data) {
+        endDial(connected);
+        pipe = connected;
+        welcome = data;
+        address = Address.of(
+                TcpProvider.NAME, (InetSocketAddress) connected.socket.socket().getLocalSocketAddress());
+        reader = new FrameReader(
+                domain, connected, order, new Arrivals(Objects.requireNonNull(inbox), dialect, writer, this));
+        writer.start(connected, order, dialect, answer);
+        connected.handTo(this::poll);
+    }
+
+    private void endDial(@Nullable Pipe keep) {
+        if (dial != null) {
+            dial.end(keep);
+            dial = null;
+        }
+    }
+
+    /** Until a dialled connection is up, the wildcard address. */
+    @Override
+    public Address address() {
+        return address;
+    }
+
+    @Override
+    public boolean send(Outbound operation) {
+        if (operation.kind == Header.ATOMIC) {
+            operation.failure = new Failure(ErrorCode.UNSUPPORTED, "tcp has no atomics; link supplies them");
+            return true;
+        }
+        return writer.send(operation);
+    }
+
+    @Override
+    public void flush() {
+        if (busy || pipe == null || closed) {
+            return;
+        }
+        // An answer is likely, and a hot socket sees it soonest.
+        pipe.watch.heat();
+        if (!writer.isBlocked() && welcome == null) {
+            busy = true;
+            try {
+                write();
+            } finally {
+                busy = false;
+            }
+            if (writer.hasMore()) {
+                pipe.pollAgain();
+            }
+            watchSilence();
+        }
+    }
+
+    private int write() {
+        if (writeFault != null) {
+            return 0;
+        }
+        try {
+            return writer.pump();
+        } catch (IOException | WeftException fault) {
+            writeFault = fault;
+            writer.stop();
+            Objects.requireNonNull(pipe).pollAgain();
+            return 1;
+        }
+    }
+
+    private int poll() {
+        FrameReader frames = Objects.requireNonNull(reader);
+        int work;
+        busy = true;
+        try {
+            work = welcome == null ? read(frames) : announceConnection(welcome);
+            work += write();
+            frames.checkOpen();
+        } catch (IOException | WeftException fault) {
+            // Earlier operations of the peer's keep the acks that they have earned.
+            writer.dropOperations();
+            write();
+            lose(Pipe.explain(fault, ErrorCode.DISCONNECTED, peer));
+            return 1;
+        } finally {
+            busy = false;
+        }
+        Objects.requireNonNull(pipe).await(frames.wantsBytes(), writer.isBlocked());
+        if (work != 0) {
+            watchSilence();
+        }
+        return work;
+    }
+
+    private int announceConnection(byte[] data) {
+        welcome = null;
+        Objects.requireNonNull(inbox).connected(data);
+        return 1;
+    }
+
+    private int read(FrameReader frames) {
+        if (writeFault instanceof WeftException fatal) {
+            throw fatal;
+        }
+        if (writeFault != null) {
+            frames.windDown();
+        }
+        return frames.poll();
+    }
+
+    /** Delivers what has arrived and reports the loss, because the peer has made a new connection. */
+    void retire() {
+        writer.stop();
+        writeFault = new EOFException();
+        for (int i = 0; i < READS_TO_RETIRE && !closed; i++) {
+            poll();
+        }
+        lose(new Failure(ErrorCode.DISCONNECTED, Address.of(TcpProvider.NAME, peer) + " made a new connection"));
+    }
+
+    @Override
+    public void resume() {
+        if (reader != null && !closed) {
+            reader.resume();
+        }
+    }
+
+    private void watchSilence() {
+        if (!silence.isTiming()
+                && (awaitsPeer() || Objects.requireNonNull(reader).isHeld())) {
+            tookSignOfLife();
+            silence.start();
+        }
+    }
+
+    private boolean awaitsPeer() {
+        return writer.awaitsPeer() || Objects.requireNonNull(reader).awaitsPeer();
+    }
+
+    private boolean tookSignOfLife() {
+        boolean heard = Objects.requireNonNull(reader).takeHeard();
+        boolean unblocked = writer.takeUnblocked();
+        return heard || unblocked;
+    }
+
+    private void tick() {
+        FrameReader frames = Objects.requireNonNull(reader);
+        if (frames.takeWasHeld()) {
+            // We are not listening, so the peer's silence means nothing, and it must not take ours for death.
+            writer.probe();
+            silence.start();
+        } else if (!awaitsPeer()) {
+            return;
+        } else if (tookSignOfLife()) {
+            silence.start();
+        } else if (silence.goOn()) {
+            // A peer that has only not yet posted a receive can still answer this.
+            writer.probeOnce();
+        } else {
+            lose(new Failure(ErrorCode.TIMED_OUT, Address.of(TcpProvider.NAME, peer) + silence.verdict()));
+        }
+        flush();
+    }
+
+    /** Bytes that the kernel has taken are not yet safe: a reset after the close would drop them. So this asks. */
+    @Override
+    public boolean drained() {
+        if (closed || writeFault != null || writer.confirm()) {
+            return true;
+        }
+        if (writer.hasMore() && !writer.isBlocked()) {
+            Objects.requireNonNull(pipe).pollAgain();
+        }
+        return false;
+    }
+
+    @Override
+    public void report(ObjLongConsumer<String> counters) {
+        writer.report(counters);
+    }
+
+    void loseSoon(Failure cause) {
+        doom = domain.context.timer(() -> lose(cause));
+        doom.schedule(0);
+    }
+
+    void lose(Failure cause) {
+        if (!closed) {
+            close();
+            Objects.requireNonNull(inbox).lost(cause);
+        }
+    }
+
+    @Override
+    public void close() {
+        if (closed) {
+            return;
+        }
+        closed = true;
+        endDial(null);
+        silence.stop();
+        writer.close();
+        if (doom != null) {
+            doom.cancel();
+        }
+        if (reader != null) {
+            reader.close();
+        }
+        if (pipe != null) {
+            pipe.close();
+        }
+        whenClosed.run();
+    }
+}

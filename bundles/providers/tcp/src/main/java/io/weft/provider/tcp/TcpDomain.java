@@ -1,0 +1,71 @@
+package io.weft.provider.tcp;
+
+import io.weft.api.Address;
+import io.weft.api.Failure;
+import io.weft.spi.Connection;
+import io.weft.spi.DomainContext;
+import io.weft.spi.EndpointSpec;
+import io.weft.spi.Inbox;
+import io.weft.spi.Listener;
+import io.weft.spi.Setting;
+import io.weft.spi.Span;
+import io.weft.spi.Transport;
+import io.weft.spi.TransportDomain;
+import io.weft.spi.support.Sockets;
+import java.net.InetSocketAddress;
+
+/** Opens endpoints, and holds what their connections share. Used under the gate. */
+final class TcpDomain implements TransportDomain {
+    final DomainContext context;
+    final StagingPool staging = new StagingPool();
+
+    // One for each direction, because an arrival can cause a send.
+    final Span readSpan = new Span();
+    final Span writeSpan = new Span();
+
+    TcpDomain(DomainContext context) {
+        this.context = context;
+    }
+
+    <T> T setting(Setting<T> setting) {
+        return context.settings().get(setting);
+    }
+
+    @Override
+    public Transport openTransport(EndpointSpec spec, Transport.Owner owner) {
+        return new TcpTransport(this, spec, owner);
+    }
+
+    @Override
+    public Listener listen(EndpointSpec spec, Listener.Owner owner) {
+        return new TcpListener(this, spec, owner);
+    }
+
+    @Override
+    public Connection connect(EndpointSpec spec, Address listener, byte[] data, Inbox inbox) {
+        InetSocketAddress remote = Sockets.destination(listener.toSocketAddress());
+        InetSocketAddress local = spec.local() == null ? null : spec.localSocket();
+        TcpChannel channel = new TcpChannel(this, remote, () -> {});
+        channel.deliverTo(inbox);
+        channel.dial(new Dial(this, new Dial.Call(local, remote, spec.tls(), data), new Dial.Caller() {
+            @Override
+            public void answered(Pipe pipe, Greeting answer) {
+                if (answer.type() == Greeting.ACCEPT) {
+                    channel.start(pipe, answer.frameOrder(), Dialect.CONNECTED, null, answer.data());
+                } else {
+                    channel.close();
+                    inbox.rejected(answer.data());
+                }
+            }
+
+            @Override
+            public void failed(Failure cause) {
+                channel.lose(cause);
+            }
+        }));
+        return channel;
+    }
+
+    @Override
+    public void close() {}
+}

@@ -1,0 +1,89 @@
+package io.weft.provider.tcp;
+
+import static io.weft.provider.tcp.Station.pattern;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.weft.api.Address;
+import io.weft.api.ErrorCode;
+import io.weft.api.Event;
+import io.weft.api.Failure;
+import java.nio.ByteBuffer;
+import java.util.List;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLSocket;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class TlsTest {
+    private static Station station(SSLContext tls) {
+        return new Station(Station.hints("connect.timeout", "60s").withTls(tls));
+    }
+
+    @Test
+    void friendsExchangeMessagesOfAnySize() throws Exception {
+        try (Station one = station(Identities.FRIEND);
+                Station other = station(Identities.FRIEND)) {
+            for (int length : new int[] {0, 8, 16_384, 16_385, 70_000, 5_000_000}) {
+                for (List<Station> pair : List.of(List.of(one, other), List.of(other, one))) {
+                    ByteBuffer source = ByteBuffer.allocateDirect(length).put(0, pattern(length));
+                    ByteBuffer target = ByteBuffer.allocateDirect(length);
+                    Station sender = pair.get(0);
+                    pair.get(1).endpoint.receive(target, 0, length, Station.ANY, 0);
+                    sender.endpoint.send(
+                            source, 0, length, sender.peer(pair.get(1).endpoint.address()), 0);
+                    one.done();
+                    other.done();
+                    assertThat(target).isEqualTo(source);
+                }
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"TLSv1.2", "TLSv1.3"})
+    void aJdkSocketIsAPeerAndMayRenewItsKeys(String protocol) throws Exception {
+        try (Station station = station(Identities.FRIEND)) {
+            Address address = station.endpoint.address();
+            SSLSocket socket =
+                    (SSLSocket) Identities.FRIEND.getSocketFactory().createSocket(address.host(), address.port());
+            socket.setEnabledProtocols(new String[] {protocol});
+            try (RawPeer peer = new RawPeer(socket)) {
+                assertThat(peer.request(1, 1, 77)).isEqualTo(RawPeer.ACCEPT);
+                long handle = station.event(Event.PeerUp.class).peer();
+                for (int round = 0; round < 2; round++) {
+                    peer.write(RawPeer.message(pattern(40_000)));
+                    station.send(handle, station.receive(40_000));
+                    peer.expect(RawPeer.message(pattern(40_000)));
+                    station.done();
+                    socket.startHandshake();
+                }
+            }
+        }
+    }
+
+    @Test
+    void eitherSideRefusesACertificateThatItDoesNotTrust() throws Exception {
+        assertThat(outcome(Identities.FRIEND, Identities.STRANGER).code()).isEqualTo(ErrorCode.UNAUTHORIZED);
+        // The listener's alert races with its close, which a dialler that is still writing may meet first.
+        for (SSLContext dialler : List.of(Identities.STRANGER, Identities.ANONYMOUS)) {
+            assertThat(outcome(dialler, Identities.FRIEND).code()).isIn(ErrorCode.UNAUTHORIZED, ErrorCode.UNREACHABLE);
+        }
+    }
+
+    @Test
+    void thereIsNoFallingBackToTheClear() throws Exception {
+        assertThat(outcome(Identities.FRIEND, null).code()).isNotEqualTo(ErrorCode.TIMED_OUT);
+        assertThat(outcome(null, Identities.FRIEND).code()).isNotEqualTo(ErrorCode.TIMED_OUT);
+    }
+
+    private static Failure outcome(SSLContext dialling, SSLContext listening) throws InterruptedException {
+        try (Station dialler = station(dialling);
+                Station listener = station(listening)) {
+            dialler.send(dialler.peer(listener.endpoint.address()), pattern(8));
+            Failure failure = dialler.failed();
+            assertThat(listener.endpoint.events().poll()).isNull();
+            return failure;
+        }
+    }
+}

@@ -1,0 +1,215 @@
+package io.weft.provider.tcp;
+
+import static io.weft.provider.tcp.RawPeer.ACK;
+import static io.weft.provider.tcp.RawPeer.WANTS_ACK;
+import static io.weft.provider.tcp.RawPeer.frame;
+import static io.weft.provider.tcp.RawPeer.message;
+import static io.weft.provider.tcp.Station.ANY;
+import static io.weft.provider.tcp.Station.pattern;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.weft.api.Address;
+import io.weft.api.CompletionLevel;
+import io.weft.api.ErrorCode;
+import io.weft.api.Event;
+import io.weft.api.Hints;
+import io.weft.api.Operation;
+import java.net.ServerSocket;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.HexFormat;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class WireTest {
+    private static final byte[] NONE = {};
+    private static final Duration A_MOMENT = Duration.ofMillis(100);
+
+    private final Station station = new Station("close.linger", "0", "tcp.rendezvous.size", "16k");
+    private final Operation op = new Operation();
+
+    @AfterEach
+    void close() {
+        station.close();
+    }
+
+    private long handleOfLastPeer() throws InterruptedException {
+        return station.event(Event.PeerUp.class).peer();
+    }
+
+    @Test
+    void aTaggedMessageIsTheDocumentedBytesAndFramesAreNumbered() throws Exception {
+        try (RawPeer peer = RawPeer.join(station)) {
+            long handle = handleOfLastPeer();
+            for (int i = 0; i < 2; i++) {
+                station.post(op.send(handle)
+                        .buffer(ByteBuffer.wrap(pattern(1024)), 0, 1024)
+                        .tag(0xA));
+                assertThat(HexFormat.of().formatHex(peer.read(24)))
+                        .isEqualTo("030100000000180" + i + "1804000000000000" + "0a00000000000000");
+                assertThat(peer.read(1024)).isEqualTo(pattern(1024));
+            }
+        }
+    }
+
+    @Test
+    void framesMayArriveByteByByteWithLeftoversInUnusedFields() throws Exception {
+        try (RawPeer peer = RawPeer.join(station)) {
+            byte[] bytes = frame(1, 1, 0, pattern(50), 0xDA7A, 9);
+            bytes[5] = 99;
+            bytes[7] = 42;
+            byte[] target = new byte[50];
+            station.post(op.receive(ANY).buffer(ByteBuffer.wrap(target), 0, 50).tag(9));
+            for (byte next : bytes) {
+                station.assertQuietFor(Duration.ofMillis(1));
+                peer.write(new byte[] {next});
+            }
+            assertThat(station.done().data()).isEqualTo(0xDA7A);
+            assertThat(target).isEqualTo(pattern(50));
+        }
+    }
+
+    @Test
+    void headersAreBigEndianWithABigEndianPeer() throws Exception {
+        try (RawPeer peer = RawPeer.dial(station)) {
+            byte[] request = RawPeer.greeting(RawPeer.REQUEST, RawPeer.card(1, 1, 77));
+            ByteBuffer.wrap(request).putLong(24, 1);
+            peer.write(request);
+            peer.read(40);
+            byte[] bigEndian = HexFormat.of().parseHex("0300000000001000" + "0000000000000012" + "beef");
+            peer.write(bigEndian);
+            station.send(handleOfLastPeer(), station.receive(2));
+            peer.expect(bigEndian);
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"0,0", "1,0x81", "7,0x81"})
+    void theAnswerNamesTheAgreedVersion(int requested, int agreed) throws Exception {
+        try (RawPeer peer = RawPeer.dial(station)) {
+            peer.write(RawPeer.greeting(RawPeer.REQUEST, RawPeer.card(requested, 1, 77)));
+            assertThat(peer.read(36)).isEqualTo(Arrays.copyOf(RawPeer.greeting(1, RawPeer.card(agreed, 1, 0)), 36));
+        }
+    }
+
+    @Test
+    void aBlindEchoOfTheVersionRulesOutRendezvous() throws Exception {
+        try (ServerSocket server = RawPeer.listen("127.0.0.1")) {
+            long handle = station.peer(RawPeer.addressOf(server));
+            station.post(op.send(handle)
+                    .buffer(ByteBuffer.wrap(pattern(20_000)), 0, 20_000)
+                    .tag(3));
+            try (RawPeer peer = RawPeer.answer(server, 1)) {
+                peer.expect(frame(1, 0, 0, pattern(20_000), 3));
+            }
+        }
+    }
+
+    @Test
+    void aLongTaggedMessageWaitsToBeCleared() throws Exception {
+        try (RawPeer peer = RawPeer.join(station)) {
+            long handle = handleOfLastPeer();
+            station.post(op.send(handle)
+                    .buffer(ByteBuffer.wrap(pattern(20_000)), 0, 20_000)
+                    .tag(3)
+                    .data(4));
+            peer.expect(frame(5, 1, 1, NONE, 4, 3, 20_000));
+            station.assertQuietFor(A_MOMENT);
+            peer.write(frame(6, 0, 1, NONE));
+            peer.expect(frame(7, 0, 1, pattern(20_000)));
+            station.done();
+        }
+    }
+
+    @Test
+    void anAnnouncedMessageIsClearedOnceMatchedAndAckedAfterItsData() throws Exception {
+        try (RawPeer peer = RawPeer.join(station)) {
+            peer.write(frame(5, WANTS_ACK, 200, NONE, 3, 100));
+            byte[] target = new byte[100];
+            station.post(op.receive(ANY).buffer(ByteBuffer.wrap(target), 0, 100).tag(3));
+            peer.expect(frame(6, 0, 200, NONE));
+            peer.write(frame(7, 1, 200, pattern(100)));
+            peer.expect(ACK);
+            station.done();
+            assertThat(target).isEqualTo(pattern(100));
+        }
+    }
+
+    @Test
+    void moreLongMessagesThanRendezvousIdsAllArrive() throws Exception {
+        int count = 300;
+        try (Station other = new Station()) {
+            long handle = station.peer(other.endpoint.address());
+            ByteBuffer bytes = ByteBuffer.wrap(pattern(17_000));
+            for (int i = 0; i < 2 * count; i++) {
+                CompletionLevel level = i < count ? CompletionLevel.INJECT : CompletionLevel.DELIVERY;
+                station.post(op.send(handle).buffer(bytes, 0, 17_000).tag(i).completeAt(level));
+            }
+            for (int i = 0; i < 2 * count; i++) {
+                ByteBuffer target = ByteBuffer.allocate(17_000);
+                other.post(op.receive(ANY).buffer(target, 0, 17_000).ignore(-1));
+                assertThat(other.done().tag()).isEqualTo(i);
+                assertThat(target).isEqualTo(bytes);
+            }
+            for (int i = 0; i < 2 * count; i++) {
+                station.done();
+            }
+        }
+    }
+
+    @Test
+    void aWriteCompletesOnlyWithItsAck() throws Exception {
+        try (RawPeer peer = RawPeer.join(station)) {
+            station.post(op.write(handleOfLastPeer())
+                    .buffer(ByteBuffer.wrap(pattern(8)), 0, 8)
+                    .remote(16, 8, 5));
+            peer.expect(frame(4, WANTS_ACK, 0, pattern(8), 16, 8, 5));
+            station.assertQuietFor(A_MOMENT);
+            peer.write(ACK);
+            station.done();
+        }
+    }
+
+    @Test
+    void transmitCompletionNeedsNoReceive() throws Exception {
+        try (Station other = new Station()) {
+            station.post(op.send(station.peer(other.endpoint.address())).completeAt(CompletionLevel.TRANSMIT));
+            station.done();
+            other.receive(0);
+        }
+    }
+
+    @Test
+    void aBatchOfSmallSendsIsOneWrite() throws Exception {
+        try (RawPeer peer = RawPeer.join(station)) {
+            long handle = handleOfLastPeer();
+            long before = station.counter("tcp.writes");
+            Operation[] batch = new Operation[500];
+            Arrays.fill(batch, op.send(handle).buffer(ByteBuffer.wrap(pattern(8)), 0, 8));
+            assertThat(station.endpoint.post(batch, 0, batch.length)).isEqualTo(batch.length);
+            for (int i = 0; i < batch.length; i++) {
+                peer.expect(message(pattern(8)));
+            }
+            assertThat(station.counter("tcp.writes")).isEqualTo(before + 1);
+        }
+    }
+
+    @Test
+    void endpointsTalkOverIpv6() throws Exception {
+        Hints hints = Station.hints().withLocal(Address.parse("tcp://[::1]:0"));
+        try (Station one = new Station(hints);
+                Station other = new Station(hints)) {
+            long handle = other.peer(one.endpoint.address());
+            one.send(one.peer(other.endpoint.address()), pattern(9));
+            byte[] arrived = other.expect(9);
+            assertThat(other.done().peer()).isEqualTo(handle);
+            assertThat(arrived).isEqualTo(pattern(9));
+
+            station.send(station.peer(one.endpoint.address()), NONE);
+            assertThat(station.failed().code()).isEqualTo(ErrorCode.UNREACHABLE);
+        }
+    }
+}
