@@ -1,0 +1,228 @@
+package io.weft.provider.shm;
+
+import io.weft.api.WeftException;
+import io.weft.spi.Header;
+import io.weft.spi.Inbox;
+import io.weft.spi.Outbound;
+import io.weft.spi.Source;
+import io.weft.spi.Watch;
+import io.weft.spi.support.Exchange;
+import io.weft.spi.support.OutboundQueue;
+import java.util.function.ObjLongConsumer;
+
+/** The data path of a channel that is up: its two rings, and its ways into the peer's memory. */
+final class Pipe implements Source, Exchange.Wire {
+    final Segment segment;
+    private final ShmDomain domain;
+    private final ShmChannel channel;
+    private final Doorbell doorbell;
+    private final Inbox inbox;
+    private final PeerMemory memory;
+    private final SingleCopy singleCopy;
+    private final OneSided oneSided;
+    private final Exchange exchange;
+    private final RingWriter writer;
+    private final RingReader reader;
+    private final Watch watch;
+    /** Operations that wait their turn: behind a long one-sided access, or since before the channel was up. */
+    private final OutboundQueue backlog = new OutboundQueue();
+
+    /** Whether a poll has more to do than read the ring. */
+    private boolean chores;
+
+    private boolean polling;
+    private boolean peerGone;
+    private boolean closed;
+
+    Pipe(ShmDomain domain, ShmChannel channel, Segment segment, int peerPid, Inbox inbox) {
+        this.domain = domain;
+        this.channel = channel;
+        this.segment = segment;
+        this.inbox = inbox;
+        doorbell = channel.doorbell;
+        memory = new PeerMemory(peerPid);
+        singleCopy = new SingleCopy(domain, segment, memory, this::attend);
+        exchange = new Exchange(this, inbox, Records.EAGER_LIMIT, singleCopy);
+        oneSided = new OneSided(segment, memory);
+        writer = new RingWriter(segment);
+        reader = new RingReader(segment, doorbell, inbox, exchange);
+        watch = domain.context.watch(this, Cost.MEMORY, null);
+        domain.pipes.add(this);
+        if (domain.directory != null) {
+            segment.publishDirectory(domain.directory.file);
+        }
+    }
+
+    private void attend() {
+        chores = true;
+        watch.heat();
+    }
+
+    boolean send(Outbound operation) {
+        if (!backlog.isEmpty()) {
+            sendLater(operation);
+            return false;
+        }
+        return exchange.passes(operation) ? sendMessage(operation) : sendOther(operation);
+    }
+
+    private boolean sendMessage(Outbound message) {
+        if (writer.writeMessage(message)) {
+            return true;
+        }
+        attend();
+        return false;
+    }
+
+    private boolean sendOther(Outbound operation) {
+        operation.progress = 0;
+        OneSided.Outcome outcome = step(operation);
+        if (outcome == OneSided.Outcome.UNFINISHED) {
+            backlog.add(operation);
+            attend();
+            return false;
+        }
+        return finish(operation, outcome);
+    }
+
+    private OneSided.Outcome step(Outbound operation) {
+        return operation.progress == 0 && exchange.hasRemoteAccesses()
+                ? OneSided.Outcome.DECLINED
+                : oneSided.step(operation);
+    }
+
+    /** Returns true if the operation is over. */
+    private boolean finish(Outbound operation, OneSided.Outcome outcome) {
+        if (outcome == OneSided.Outcome.DECLINED) {
+            exchange.send(operation);
+            return false;
+        } else if (operation.failure == null && operation.has(Header.HAS_DATA)) {
+            exchange.sendWritten(operation);
+            return false;
+        }
+        return true;
+    }
+
+    void sendLater(Outbound operation) {
+        operation.progress = 0;
+        backlog.add(operation);
+        attend();
+    }
+
+    private int workBacklog() {
+        int steps = 0;
+        for (Outbound operation; steps < OneSided.STEPS_PER_POLL && (operation = backlog.peek()) != null; steps++) {
+            boolean passes = exchange.passes(operation);
+            OneSided.Outcome outcome = passes ? OneSided.Outcome.DECLINED : step(operation);
+            if (outcome != OneSided.Outcome.UNFINISHED) {
+                backlog.poll();
+                if (passes ? sendMessage(operation) : finish(operation, outcome)) {
+                    operation.complete();
+                }
+            }
+        }
+        return steps;
+    }
+
+    @Override
+    public boolean transmit(Outbound frame) {
+        if (!closed && writer.writeFrame(frame)) {
+            return true;
+        }
+        attend();
+        return false;
+    }
+
+    @Override
+    public void flush() {
+        if (!closed && writer.flush()) {
+            doorbell.ring();
+        }
+    }
+
+    @Override
+    public int poll() {
+        polling = true;
+        try {
+            int work = reader.poll();
+            return chores && !closed ? work + doChores() : work;
+        } catch (WeftException violation) {
+            channel.lose(violation.failure());
+            return 1;
+        } finally {
+            polling = false;
+            if (closed) {
+                unmap();
+            }
+        }
+    }
+
+    private int doChores() {
+        int work = singleCopy.step();
+        if (!peerGone) {
+            work += workBacklog() + writer.pump();
+            flush();
+        } else if (work == 0 && !reader.hasRecord()) {
+            channel.lose(channel.departure());
+            return 1;
+        }
+        chores = peerGone || singleCopy.isBusy() || !backlog.isEmpty() || writer.hasWaiting();
+        return work;
+    }
+
+    @Override
+    public boolean arm() {
+        segment.askForBell();
+        return !reader.hasRecord() && !peerGone && !singleCopy.isBusy() && backlog.isEmpty() && !writer.canPump();
+    }
+
+    /** Polls the socket. */
+    int hearBells() {
+        int bells = peerGone ? 0 : doorbell.listen();
+        if (bells < 0) {
+            // What the peer left in the ring was sent, and is bounded by the ring.
+            peerGone = true;
+            doorbell.watch.interest(0);
+            inbox.acceptEverything();
+            resume();
+            attend();
+        } else if (bells > 0) {
+            watch.heat();
+        }
+        return 0;
+    }
+
+    void resume() {
+        if (reader.paused) {
+            reader.paused = false;
+            watch.heat();
+        }
+    }
+
+    void report(ObjLongConsumer<String> counters) {
+        counters.accept("shm.mapped.copies", singleCopy.mappedCopies);
+        counters.accept("shm.process.copies", singleCopy.processCopies);
+        counters.accept("shm.one.sided", oneSided.accesses);
+    }
+
+    void close() {
+        closed = true;
+        reader.paused = true;
+        segment.publishClosed();
+        watch.close();
+        writer.forget();
+        singleCopy.forget();
+        backlog.clear();
+        domain.pipes.remove(this);
+        // Never under a poll's feet, whatever a layer above does from within one.
+        if (!polling) {
+            unmap();
+        }
+    }
+
+    private void unmap() {
+        memory.unmapAll();
+        oneSided.unmap();
+        segment.unmap();
+    }
+}

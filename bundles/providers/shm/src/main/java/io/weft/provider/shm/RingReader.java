@@ -1,0 +1,146 @@
+package io.weft.provider.shm;
+
+import io.weft.spi.Header;
+import io.weft.spi.Inbound;
+import io.weft.spi.Inbox;
+import io.weft.spi.support.Exchange;
+import io.weft.spi.support.HeaderCodec;
+import io.weft.spi.support.Protocol;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/** Reads {@link Records}, trusting nothing in them, and presents their frames. */
+final class RingReader {
+    private static final int RECORDS_PER_POLL = 256;
+
+    private final Segment segment;
+    private final Doorbell doorbell;
+    private final Inbox inbox;
+    private final Exchange exchange;
+    private final ByteBuffer ring;
+    private final int capacity;
+    private final Header header = new Header();
+
+    private long head;
+    private long publishedHead;
+    private boolean wasEmpty;
+
+    // Of the long frame that is arriving.
+    private @Nullable Inbound target;
+    private int received;
+    private int expected;
+
+    /** Whether the inbox said "later", or the channel has closed. */
+    boolean paused;
+
+    RingReader(Segment segment, Doorbell doorbell, Inbox inbox, Exchange exchange) {
+        this.segment = segment;
+        this.doorbell = doorbell;
+        this.inbox = inbox;
+        this.exchange = exchange;
+        ring = segment.incoming;
+        capacity = ring.capacity();
+    }
+
+    private long nextWord() {
+        return (long) Segment.WORDS.getAcquire(ring, (int) head & (capacity - 1));
+    }
+
+    boolean hasRecord() {
+        return !paused && nextWord() != 0;
+    }
+
+    int poll() {
+        long word = nextWord();
+        if (word == 0 || paused) {
+            wasEmpty = true;
+            return 0;
+        }
+        // After a wait, the first record goes up at once: a look for a second may cost a cache miss.
+        int most = wasEmpty ? 1 : RECORDS_PER_POLL;
+        wasEmpty = false;
+        long stop = head + capacity;
+        int count = 0;
+        while (read(word) && ++count < most && head < stop && !paused) {
+            word = nextWord();
+            if (word == 0) {
+                break;
+            }
+        }
+        return count;
+    }
+
+    private boolean read(long word) {
+        int at = (int) head & (capacity - 1);
+        int length = Records.length(word);
+        int payload = length - Records.PAYLOAD;
+        if (Records.type(word) != Records.MESSAGE || target != null) {
+            return readOther(at, Records.type(word), length);
+        }
+        Protocol.require(
+                payload >= 0 && payload <= Records.EAGER_LIMIT && length <= capacity - at,
+                "a message has a bad length");
+        header.kind = Header.MESSAGE;
+        header.flags = Records.flags(word);
+        header.length = payload;
+        header.tag = ring.getLong(at + Records.TAG);
+        header.data = ring.getLong(at + Records.DATA);
+        return advanceIf(inbox.deliver(header, ring, at + Records.PAYLOAD), Records.padded(length));
+    }
+
+    private boolean readOther(int at, int type, int length) {
+        if (type == Records.WRAP) {
+            Protocol.require(at > 0, "a ring wraps at its start");
+            return advanceIf(true, capacity - at);
+        }
+        Protocol.require(length > Records.BODY && length <= capacity - at, "a record has a bad length");
+        Inbound arriving = target;
+        Protocol.require(type == (arriving == null ? Records.FRAME : Records.PIECE), "a record is out of place");
+        if (arriving == null) {
+            return advanceIf(readFrame(at + Records.BODY, length - Records.BODY), Records.padded(length));
+        }
+        int bytes = length - Records.BODY;
+        Protocol.require(bytes <= expected - received, "a frame is longer than it said");
+        arriving.bytes.copyFrom(received, ring, at + Records.BODY, bytes);
+        received += bytes;
+        if (received == expected) {
+            target = null;
+            arriving.complete();
+        }
+        return advanceIf(true, Records.padded(length));
+    }
+
+    private boolean readFrame(int at, int available) {
+        int size = HeaderCodec.read(ring, at, available, header);
+        boolean inline = header.length <= Records.EAGER_LIMIT;
+        Protocol.require(available - size == (inline ? header.length : 0), "a frame is not as long as its record");
+        if (inline) {
+            return exchange.deliver(header, ring, at + size);
+        }
+        received = 0;
+        expected = header.length;
+        target = exchange.begin(header);
+        return target != null;
+    }
+
+    private boolean advanceIf(boolean taken, int size) {
+        if (!taken) {
+            paused = true;
+            return false;
+        }
+        head += size;
+        // A writer is never short of room while less than this is unreported, so most records cost no store.
+        if (head - publishedHead >= capacity / 8) {
+            publishHead();
+        }
+        return true;
+    }
+
+    private void publishHead() {
+        publishedHead = head;
+        segment.publishRead(head);
+        if (segment.takeBellRequest()) {
+            doorbell.ring();
+        }
+    }
+}

@@ -1,0 +1,195 @@
+package io.weft.provider.shm;
+
+import io.weft.spi.Header;
+import io.weft.spi.Outbound;
+import io.weft.spi.support.HeaderCodec;
+import io.weft.spi.support.OutboundQueue;
+import java.nio.ByteBuffer;
+
+/** Writes {@link Records}, and queues the frames for which there is no room yet. */
+final class RingWriter {
+    /** A batch is shown to the reader in parts of this size, so that both work at once. */
+    private static final int PUBLISH_BYTES = 2048;
+
+    private static final int CLEAR_AHEAD = 256;
+    private static final int NONE = -1;
+    private static final int NOT_STARTED = -1;
+
+    private final Segment segment;
+    private final ByteBuffer ring;
+    private final int capacity;
+    private final OutboundQueue waiting = new OutboundQueue();
+
+    private long tail;
+    /** How far the writer may go, as of the last look at the reader's position. */
+    private long limit;
+    /** Up to here, from the tail, every place where a record could start holds 0. */
+    private long cleared;
+
+    // The first word of a batch is written last, so that the reader does not take the line away at each record.
+    private int heldAt = NONE;
+    private long heldWord;
+    private long heldSince;
+    private boolean unannounced;
+
+    RingWriter(Segment segment) {
+        this.segment = segment;
+        ring = segment.outgoing;
+        capacity = ring.capacity();
+        limit = capacity;
+        cleared = capacity;
+    }
+
+    boolean hasWaiting() {
+        return !waiting.isEmpty();
+    }
+
+    /** Writes a message that needs no more than its tag and data. Returns false if it has to wait. */
+    boolean writeMessage(Outbound message) {
+        int length = Records.PAYLOAD + message.length;
+        int at = waiting.isEmpty() ? claim(length) : NONE;
+        if (at == NONE) {
+            return queue(message);
+        }
+        ring.putLong(at + Records.TAG, message.tag);
+        ring.putLong(at + Records.DATA, message.has(Header.HAS_DATA) ? message.data : 0);
+        message.payload.copyTo(0, ring, at + Records.PAYLOAD, message.length);
+        commit(at, Records.word(Records.MESSAGE, message.flags, length), Records.padded(length));
+        return true;
+    }
+
+    /** Writes any frame. Returns false if it has to wait. */
+    boolean writeFrame(Outbound frame) {
+        return (waiting.isEmpty() && frame.length <= Records.EAGER_LIMIT && writeHeader(frame)) || queue(frame);
+    }
+
+    private boolean queue(Outbound frame) {
+        frame.progress = NOT_STARTED;
+        waiting.add(frame);
+        return false;
+    }
+
+    private boolean writeHeader(Outbound frame) {
+        int header = Records.BODY + HeaderCodec.size(frame);
+        int inline = frame.length <= Records.EAGER_LIMIT ? frame.length : 0;
+        int at = claim(header + inline);
+        if (at == NONE) {
+            return false;
+        }
+        HeaderCodec.write(frame, ring, at + Records.BODY);
+        frame.payload.copyTo(0, ring, at + header, inline);
+        commit(at, Records.word(Records.FRAME, 0, header + inline), Records.padded(header + inline));
+        frame.progress = inline;
+        return true;
+    }
+
+    private boolean writePiece(Outbound frame) {
+        int bytes = Math.min(frame.length - frame.progress, capacity / 8 - Records.ALIGNMENT);
+        int length = Records.BODY + bytes;
+        int at = claim(length);
+        if (at == NONE) {
+            return false;
+        }
+        frame.payload.copyTo(frame.progress, ring, at + Records.BODY, bytes);
+        commit(at, Records.word(Records.PIECE, 0, length), Records.padded(length));
+        frame.progress += bytes;
+        return true;
+    }
+
+    /** Writes what was waiting, up to a ringful. Returns how many records it wrote. */
+    int pump() {
+        int written = 0;
+        long stop = tail + capacity;
+        for (Outbound frame; tail < stop && (frame = waiting.peek()) != null; written++) {
+            if (!(frame.progress == NOT_STARTED ? writeHeader(frame) : writePiece(frame))) {
+                break;
+            }
+            if (frame.progress == frame.length) {
+                waiting.poll();
+                frame.complete();
+            }
+        }
+        return written;
+    }
+
+    /** Whether the first waiting frame could go on. */
+    boolean canPump() {
+        return hasWaiting() && segment.peerRead() + capacity - tail > capacity / 2 + capacity / 8;
+    }
+
+    /** Where a record can be written, with room behind it for the next one's first word. */
+    private int claim(int length) {
+        int size = Records.padded(length);
+        int at = (int) tail & (capacity - 1);
+        return at + size <= capacity && tail + size < limit ? at : claimSlowly(at, size);
+    }
+
+    private int claimSlowly(int at, int size) {
+        int skipped = at + size > capacity ? capacity - at : 0;
+        if (tail + skipped + size >= limit) {
+            // Whatever the peer wrote there, it cannot move the writer out of the ring.
+            limit = Math.min(segment.peerRead(), tail) + capacity;
+            if (tail + skipped + size >= limit) {
+                return NONE;
+            }
+        }
+        if (skipped == 0) {
+            return at;
+        }
+        commit(at, Records.word(Records.WRAP, 0, 0), skipped);
+        return 0;
+    }
+
+    private void commit(int at, long word, int size) {
+        long start = tail;
+        long end = start + size;
+        tail = end;
+        if (end >= cleared) {
+            ring.putLong((int) end & (capacity - 1), 0);
+            cleared = end + Records.ALIGNMENT;
+        }
+        if (heldAt == NONE) {
+            heldAt = at;
+            heldWord = word;
+            heldSince = start;
+            unannounced = true;
+        } else {
+            ring.putLong(at, word);
+        }
+        if (end - heldSince >= PUBLISH_BYTES) {
+            publish();
+        }
+    }
+
+    private void publish() {
+        Segment.WORDS.setRelease(ring, heldAt, heldWord);
+        heldAt = NONE;
+    }
+
+    /** Shows the reader all that was written. Returns whether the reader sleeps, and is owed a bell. */
+    boolean flush() {
+        if (!unannounced) {
+            return false;
+        }
+        unannounced = false;
+        if (heldAt != NONE) {
+            publish();
+        }
+        boolean owed = segment.takeBellRequest();
+        if (cleared - tail < CLEAR_AHEAD / 2) {
+            clearAhead();
+        }
+        return owed;
+    }
+
+    /** Fetches the next lines while the message is on its way, so that the next one need not wait for them. */
+    private void clearAhead() {
+        for (long end = Math.min(tail + CLEAR_AHEAD, limit); cleared < end; cleared += Records.ALIGNMENT) {
+            ring.putLong((int) cleared & (capacity - 1), 0);
+        }
+    }
+
+    void forget() {
+        waiting.clear();
+    }
+}

@@ -1,0 +1,99 @@
+package io.weft.provider.shm;
+
+import io.weft.api.Address;
+import io.weft.nativeaccess.Addresses;
+import io.weft.spi.Channel;
+import io.weft.spi.Connection;
+import io.weft.spi.DomainContext;
+import io.weft.spi.EndpointSpec;
+import io.weft.spi.Inbox;
+import io.weft.spi.Listener;
+import io.weft.spi.Region;
+import io.weft.spi.RegionBinding;
+import io.weft.spi.SharedMemory;
+import io.weft.spi.Transport;
+import io.weft.spi.TransportDomain;
+import java.util.HashSet;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The channels of one domain, and the directory of regions that it publishes to them. */
+final class ShmDomain implements TransportDomain {
+    private static final byte[] NO_DATA = {};
+
+    final DomainContext context;
+    final Set<Pipe> pipes = new HashSet<>();
+
+    @Nullable
+    RegionDirectory directory;
+
+    private @Nullable Scratch scratch;
+
+    ShmDomain(DomainContext context) {
+        this.context = context;
+    }
+
+    Scratch scratch() {
+        if (scratch == null) {
+            scratch = new Scratch();
+        }
+        return scratch;
+    }
+
+    @Override
+    public Transport openTransport(EndpointSpec spec, Transport.Owner owner) {
+        ShmListener listener = new ShmListener(this, spec, request -> request.admit(owner));
+        return new Transport() {
+            @Override
+            public Channel open(Address peer, Inbox inbox) {
+                return ShmChannel.dial(ShmDomain.this, spec.type(), address(), peer, NO_DATA, inbox);
+            }
+
+            @Override
+            public Address address() {
+                return listener.address();
+            }
+
+            @Override
+            public void close() {
+                listener.close();
+            }
+        };
+    }
+
+    @Override
+    public Listener listen(EndpointSpec spec, Listener.Owner owner) {
+        return new ShmListener(this, spec, owner::requested);
+    }
+
+    @Override
+    public Connection connect(EndpointSpec spec, Address listener, byte[] data, Inbox inbox) {
+        Address local = spec.local() != null ? spec.local() : SocketFolder.newAddress();
+        return ShmChannel.dial(this, spec.type(), local, listener, data, inbox);
+    }
+
+    @Override
+    public @Nullable RegionBinding register(Region region) {
+        if (region.counted() || !region.buffer().isDirect()) {
+            return null;
+        }
+        long start = Addresses.of(region.buffer()) + region.offset();
+        SharedMemory allocation = context.allocationAt(start, region.length());
+        if (allocation == null) {
+            return null;
+        }
+        if (directory == null) {
+            RegionDirectory made = new RegionDirectory(pipes);
+            directory = made;
+            pipes.forEach(pipe -> pipe.segment.publishDirectory(made.file));
+        }
+        return directory.publish(region, allocation, (int) (start - allocation.address()));
+    }
+
+    @Override
+    public void close() {
+        if (directory != null) {
+            directory.close();
+        }
+    }
+}

@@ -1,0 +1,179 @@
+package io.weft.provider.shm;
+
+import io.weft.api.ErrorCode;
+import io.weft.api.Failure;
+import io.weft.api.Operation;
+import io.weft.spi.DomainContext;
+import io.weft.spi.Header;
+import io.weft.spi.Inbound;
+import io.weft.spi.Segments;
+import io.weft.spi.SharedMemory;
+import io.weft.spi.Span;
+import io.weft.spi.support.DirectPath;
+import io.weft.spi.support.Protocol;
+import java.lang.invoke.VarHandle;
+import java.util.ArrayDeque;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Moves a large message in one copy, by the receiver. A range of the announcement is one of:
+ *
+ * <pre>
+ *                  key               address
+ * allocation       its id            descriptor &lt;&lt; 32 | offset     mapped, and copied in Java
+ * direct buffer    0                 the address in the sender      copied by process_vm_readv
+ * </pre>
+ */
+final class SingleCopy implements DirectPath {
+    private static final int STEP_BYTES = 1 << 20;
+    private static final int MAX_RANGES = Operation.MAX_REMOTE_SEGMENTS - 1;
+    private static final Failure WITHDRAWN =
+            new Failure(ErrorCode.CANCELED, "the sender freed the message's memory before it was copied");
+
+    long mappedCopies;
+    long processCopies;
+
+    private final DomainContext context;
+    private final Scratch scratch;
+    private final Segment segment;
+    private final PeerMemory memory;
+    private final Runnable onWork;
+    private final ArrayDeque<Header> announcements = new ArrayDeque<>(2);
+    private final ArrayDeque<Inbound> targets = new ArrayDeque<>(2);
+    /** How much of the first is copied. */
+    private int copied;
+    /** Null until it is first needed. */
+    private @Nullable Boolean processReadable;
+
+    SingleCopy(ShmDomain domain, Segment segment, PeerMemory memory, Runnable onWork) {
+        context = domain.context;
+        scratch = domain.scratch();
+        this.segment = segment;
+        this.memory = memory;
+        this.onWork = onWork;
+    }
+
+    @Override
+    public void offer(Segments source, Header announcement) {
+        Span span = scratch.span;
+        for (int position = 0; source.locate(position, span); position += span.length) {
+            if (!span.buffer.isDirect() || announcement.remoteCount == MAX_RANGES) {
+                announcement.remoteCount = 0;
+                return;
+            }
+            long address = scratch.spanAddress();
+            SharedMemory allocation = context.allocationAt(address, span.length);
+            if (allocation == null) {
+                announcement.addRemote(address, span.length, 0);
+            } else {
+                long place = (long) allocation.descriptor() << 32 | (address - allocation.address());
+                announcement.addRemote(place, span.length, allocation.id());
+            }
+        }
+    }
+
+    @Override
+    public boolean pull(Header announcement, Inbound target) {
+        boolean mapsAll = true;
+        for (int range = 0; range < announcement.remoteCount; range++) {
+            if (announcement.remoteKey[range] == 0) {
+                mapsAll = false;
+            } else if (mapped(announcement, range) == null) {
+                return false;
+            }
+        }
+        if (mapsAll) {
+            mappedCopies++;
+        } else if (isDirect(target.bytes) && canReadProcess()) {
+            processCopies++;
+        } else {
+            return false;
+        }
+        announcements.add(announcement);
+        targets.add(target);
+        onWork.run();
+        return true;
+    }
+
+    private PeerMemory.@Nullable Mapped mapped(Header announcement, int range) {
+        return memory.find(announcement.remoteKey[range], (int) (announcement.remoteAddress[range] >>> 32));
+    }
+
+    private boolean isDirect(Segments target) {
+        for (int position = 0; target.locate(position, scratch.span); position += scratch.span.length) {
+            if (!scratch.span.buffer.isDirect()) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private boolean canReadProcess() {
+        if (processReadable == null) {
+            processReadable = context.settings().get(ShmProvider.PROCESS_COPY) && segment.canRead(memory.pid, scratch);
+        }
+        return processReadable;
+    }
+
+    boolean isBusy() {
+        return !targets.isEmpty();
+    }
+
+    /** Copies up to a step's bytes, and returns how many copies that took. */
+    int step() {
+        int copies = 0;
+        for (int budget = STEP_BYTES; budget > 0 && isBusy(); copies++) {
+            Inbound target = targets.element();
+            int bytes = copyNext(announcements.element(), target.bytes, budget);
+            boolean senderDied = bytes < 0
+                    && !ProcessHandle.of(memory.pid).map(ProcessHandle::isAlive).orElse(false);
+            VarHandle.acquireFence();
+            if (senderDied || segment.isPeerClosed()) {
+                // The sender may have reused the buffer during the copy. The channel's loss fails the receives.
+                forget();
+                return copies + 1;
+            }
+            budget -= Math.max(bytes, 1);
+            copied += bytes;
+            if (bytes < 0 || copied == target.bytes.length()) {
+                copied = 0;
+                announcements.remove();
+                targets.remove().failure = bytes < 0 ? WITHDRAWN : null;
+                target.complete();
+            }
+        }
+        return copies;
+    }
+
+    /** Copies contiguous bytes, and returns how many; -1 if the sender's memory is gone. */
+    private int copyNext(Header announcement, Segments target, int most) {
+        int range = 0;
+        int within = copied;
+        while (within >= announcement.remoteLength[range]) {
+            within -= announcement.remoteLength[range++];
+        }
+        int bytes = Math.min(most, Math.min(announcement.remoteLength[range] - within, target.length() - copied));
+        long address = announcement.remoteAddress[range];
+        if (announcement.remoteKey[range] != 0) {
+            PeerMemory.Mapped source = mapped(announcement, range);
+            if (source == null) {
+                return -1;
+            }
+            long offset = Integer.toUnsignedLong((int) address) + within;
+            Protocol.require(source.holds(offset, bytes), "a message lies outside its allocation");
+            target.copyFrom(copied, source.bytes, (int) offset, bytes);
+            return source.isLive() ? bytes : -1;
+        } else if (!target.locate(copied, scratch.span)) {
+            return bytes;
+        }
+        int wanted = Math.min(bytes, scratch.span.length);
+        long read = scratch.readProcess(memory.pid, address + within, scratch.spanAddress(), wanted);
+        return read > 0 ? (int) read : -1;
+    }
+
+    void forget() {
+        announcements.clear();
+        targets.clear();
+        copied = 0;
+    }
+}
