@@ -67,7 +67,7 @@ final class Addressing extends Chapter {
         near.addresses.remove(near.peer);
         near.failed(directed, ErrorCode.CANCELED);
         long context = near.expect(8, 5);
-        if (near.subject.deviates(Deviation.FOREIGN_BUFFERING)) {
+        if (near.subject.deviates(Deviation.FOREIGN_MATCHING)) {
             near.received(context, 8, 1);
         } else {
             stranger(near.address()).send(8, 2, 5);
@@ -90,6 +90,9 @@ final class Addressing extends Chapter {
             return context;
         });
         near.peer = near.received(request, 8, 1).peer();
+        if (near.peer == ANY && near.subject.deviates(Deviation.FOREIGN_MATCHING)) {
+            near.meet(sender);
+        }
         assertThat(near.addresses.lookup(near.peer)).hasToString(sender);
         near.send(8, 2);
         far.run(n -> n.received(reply, 8, 2));

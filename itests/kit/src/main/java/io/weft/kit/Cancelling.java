@@ -122,7 +122,7 @@ final class Cancelling extends Chapter {
             Done done = near.done(context);
             if (done.code() == null) {
                 // A foreign library may accept a cancel that then loses the race.
-                assertThat(cancelled && !near.subject.deviates(Deviation.FOREIGN_BUFFERING))
+                assertThat(cancelled && !near.subject.deviates(Deviation.FOREIGN_MATCHING))
                         .as("cancel said yes, and the receive succeeded")
                         .isFalse();
                 near.target(context).assertHolds(i);

@@ -154,12 +154,12 @@ final class Connections extends Chapter {
         far.run(n -> {
             IntStream.range(0, 3).forEach(i -> n.send(100, i, i));
             n.settle();
-            if (n.subject.deviates(Deviation.FOREIGN_BUFFERING)) {
+            if (n.subject.deviates(Deviation.FOREIGN_MATCHING)) {
                 return;
             }
             n.endpoint.shutdown();
         });
-        if (!near.subject.deviates(Deviation.FOREIGN_BUFFERING)) {
+        if (!near.subject.deviates(Deviation.FOREIGN_MATCHING)) {
             near.event(Event.Disconnected.class);
         }
         for (int i = 2; i >= 0; i--) {

@@ -7,10 +7,18 @@ package io.weft.kit;
 public enum Deviation {
     /** The wire has no error frame: a refused remote access ends in some error, and may end the connection. */
     NO_ERROR_FRAME,
+    /** The target does not answer a refused remote access, which stays pending until its endpoint gives up. */
+    SILENT_REFUSAL,
+    /** Remote accesses bypass the JVM, so a region on the heap is refused. */
+    DIRECT_REGIONS_ONLY,
     /** Receives go straight to the device: one that is too short fails with no data, and may end the connection. */
     RAW_RECEIVES,
-    /** A foreign library holds the messages that wait for a receive, so Weft's limits do not bound them. */
-    FOREIGN_BUFFERING,
+    /**
+     * A foreign library matches messages. Weft's limits do not bound those that wait, which last as long as the library
+     * keeps them; receives may complete out of order; a cancel may lose after it was accepted; and a sender that was never
+     * inserted has no handle.
+     */
+    FOREIGN_MATCHING,
     /** The protocol acknowledges a message when the peer's provider has it, even if no receive has taken it. */
     DELIVERY_BEFORE_MATCH,
     /** A connectionless endpoint hears of a peer's end only by sending to it. */

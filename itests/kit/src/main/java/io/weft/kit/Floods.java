@@ -53,7 +53,7 @@ final class Floods extends Chapter {
 
     /** Sends, with that tag unless it is 0, until the sender has been refused for a while. Returns how many it sent. */
     private static int flood(Node sender, long tag) {
-        boolean unbounded = sender.subject.deviates(Deviation.FOREIGN_BUFFERING);
+        boolean unbounded = sender.subject.deviates(Deviation.FOREIGN_MATCHING);
         // Messages overlap in one buffer, which stays unchanged while they are pending.
         Block noise = sender.block(MESSAGE + ENDLESS).fill(1);
         for (int count = 0; count < ENDLESS; count++) {

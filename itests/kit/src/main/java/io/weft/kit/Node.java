@@ -187,6 +187,10 @@ final class Node {
 
     Remote expose(Memory memory, int size, RegionOptions options) {
         exposed = block(memory, size);
+        if (memory == Memory.HEAP && subject.deviates(Deviation.DIRECT_REGIONS_ONLY)) {
+            Chapter.assertRefused(ErrorCode.UNSUPPORTED, () -> domain.register(exposed.buffer(), 0, size, options));
+            exposed = block(size);
+        }
         return Remote.of(own(domain.register(exposed.buffer(), exposed.offset(), size, options)));
     }
 

@@ -79,7 +79,7 @@ final class Peeking extends Chapter {
 
     @Check(needs = PEEK)
     void aClaimNeedsItsPeek() {
-        assertMisuse(() -> near.endpoint.post(near.op.receive(ANY).claim().context(99)));
+        near.failed(near.post(near.op.receive(ANY).claim()), ErrorCode.NO_MESSAGE);
     }
 
     private Operation peek(long tag) {

@@ -25,34 +25,34 @@ final class Protection extends Chapter {
         ATOMIC
     }
 
-    @Check(needs = RMA, settings = "peer.timeout=10s")
+    @Check(needs = RMA)
     void aWrongKeyIsRefused() {
         refuses(Access.values(), region -> new Remote(region.address(), 8, region.key() ^ 0x55), Verb.values());
     }
 
-    @Check(needs = RMA, settings = "peer.timeout=10s")
+    @Check(needs = RMA)
     void aRangePastTheEndIsRefused() {
         refuses(Access.values(), region -> region.part(SIZE - 8, 16), Verb.WRITE, Verb.READ);
         refuses(Access.values(), region -> region.part(SIZE, 8), Verb.ATOMIC);
     }
 
-    @Check(needs = RMA, settings = "peer.timeout=10s")
+    @Check(needs = RMA)
     void aRangeBeforeTheStartIsRefused() {
         refuses(Access.values(), region -> region.part(-8, 8), Verb.values());
     }
 
-    @Check(needs = RMA, settings = "peer.timeout=10s")
+    @Check(needs = RMA)
     void aLargeAccessToASmallRegionIsRefused() {
         refuses(Access.values(), region -> region.part(0, 200_000), Verb.WRITE, Verb.READ);
     }
 
-    @Check(needs = RMA, settings = "peer.timeout=10s")
+    @Check(needs = RMA)
     void aMissingRightIsRefused() {
         refuses(new Access[] {Access.REMOTE_READ}, region -> region.part(0, 8), Verb.WRITE, Verb.ATOMIC);
         refuses(new Access[] {Access.REMOTE_WRITE}, region -> region.part(0, 8), Verb.READ);
     }
 
-    @Check(needs = RMA, settings = "peer.timeout=10s")
+    @Check(needs = RMA)
     void aClosedRegionIsRefused() {
         for (Memory memory : memories()) {
             Remote region = far.call(n -> n.expose(memory, SIZE));
@@ -63,9 +63,13 @@ final class Protection extends Chapter {
         }
     }
 
+    private boolean lacksErrorFrame() {
+        return near.subject.deviates(Deviation.NO_ERROR_FRAME) || near.subject.deviates(Deviation.SILENT_REFUSAL);
+    }
+
     private List<Memory> memories() {
         // Each refusal costs a new connection where the wire has no error frame.
-        return near.subject.deviates(Deviation.NO_ERROR_FRAME) ? List.of(Memory.DIRECT) : List.of(Memory.values());
+        return lacksErrorFrame() ? List.of(Memory.DIRECT) : List.of(Memory.values());
     }
 
     private void refuses(Access[] rights, UnaryOperator<Remote> wrong, Verb... verbs) {
@@ -86,11 +90,18 @@ final class Protection extends Chapter {
             case READ -> near.reading(local, range);
             case ATOMIC -> Atomics.adding(near, range, 1);
         };
-        boolean noErrorFrame = near.subject.deviates(Deviation.NO_ERROR_FRAME);
+        boolean noErrorFrame = lacksErrorFrame();
         if (noErrorFrame && verb == Verb.WRITE && near.has(COMPLETION_LEVELS)) {
             operation.completeAt(CompletionLevel.DELIVERY);
         }
-        Done done = near.done(near.post(operation));
+        long context = near.post(operation);
+        if (near.subject.deviates(Deviation.SILENT_REFUSAL)) {
+            // A message behind the access shows that the target has dealt with it.
+            near.post(near.sending(8, 1).silent());
+            far.run(n -> n.received(n.expect(8), 8, 1));
+            near.endpoint.close();
+        }
+        Done done = near.done(context);
         far.run(n -> {
             n.results.drain();
             n.exposed.assertBlank();
