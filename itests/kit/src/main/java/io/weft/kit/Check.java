@@ -22,6 +22,9 @@ import java.lang.annotation.Target;
     /** Whether the two sides start with endpoints that know each other. */
     boolean paired() default true;
 
+    /** Whether its receives have ignore masks. */
+    boolean masks() default false;
+
     /** Whether it kills or pauses the peer, which must then be a process of its own. */
     boolean signalsPeer() default false;
 

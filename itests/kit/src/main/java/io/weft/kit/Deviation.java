@@ -9,6 +9,8 @@ public enum Deviation {
     NO_ERROR_FRAME,
     /** The target does not answer a refused remote access, which stays pending until its endpoint gives up. */
     SILENT_REFUSAL,
+    /** The library's matching of ignore masks is faulty, so a receive that has one fails with {@code UNSUPPORTED}. */
+    NO_IGNORE_MASK,
     /** Remote accesses bypass the JVM, so a region on the heap is refused. */
     DIRECT_REGIONS_ONLY,
     /** Receives go straight to the device: one that is too short fails with no data, and may end the connection. */

@@ -23,7 +23,7 @@ final class Faults extends Chapter {
     @Check(
             on = {RELIABLE_DATAGRAM, CONNECTED},
             signalsPeer = true,
-            settings = "peer.timeout=8s")
+            settings = "peer.timeout=4s")
     void aKilledPeerFailsAllThatIsPending() {
         killedMidStream(64, LARGE);
     }
@@ -31,7 +31,7 @@ final class Faults extends Chapter {
     @Check(
             on = {RELIABLE_DATAGRAM, CONNECTED},
             signalsPeer = true,
-            settings = "peer.timeout=8s",
+            settings = "peer.timeout=4s",
             full = true)
     void aPeerKilledAmidSmallMessagesFailsAllThatIsPending() {
         killedMidStream(64);
@@ -40,7 +40,7 @@ final class Faults extends Chapter {
     @Check(
             on = {RELIABLE_DATAGRAM, CONNECTED},
             signalsPeer = true,
-            settings = "peer.timeout=8s",
+            settings = "peer.timeout=4s",
             full = true)
     void aPeerKilledAmidLargeMessagesFailsAllThatIsPending() {
         killedMidStream(LARGE);

@@ -41,7 +41,7 @@ final class Matching extends Chapter {
         }
     }
 
-    @Check(needs = TAGGED)
+    @Check(needs = TAGGED, masks = true)
     void ignoredBitsAreNotCompared() {
         Block target = near.block(8);
         assertThat(near.endpoint.receiveTagged(target.buffer(), target.offset(), 8, ANY, 0xabcd, 0x00ff, 7))
@@ -61,7 +61,8 @@ final class Matching extends Chapter {
 
     @Check(
             on = {RELIABLE_DATAGRAM, CONNECTED},
-            needs = TAGGED)
+            needs = TAGGED,
+            masks = true)
     void theOldestMatchingReceiveWins() {
         long exact = near.expect(8, 5);
         long wild = near.expect(near.block(8), near.op.receive(ANY).ignore(-1));
@@ -74,7 +75,8 @@ final class Matching extends Chapter {
 
     @Check(
             on = {RELIABLE_DATAGRAM, CONNECTED},
-            needs = TAGGED)
+            needs = TAGGED,
+            masks = true)
     void theOldestWaitingMessageWins() {
         far.run(n -> {
             n.send(40_000, 0, 3);
@@ -87,7 +89,7 @@ final class Matching extends Chapter {
         near.received(near.expect(8, 2), 8, 1);
     }
 
-    @Check(needs = TAGGED)
+    @Check(needs = TAGGED, masks = true)
     void taggedAndUntaggedNeverMix() {
         long tagged = near.expect(near.block(8), near.op.receive(ANY).ignore(-1));
         long plain = near.expect(8);

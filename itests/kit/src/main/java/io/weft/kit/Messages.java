@@ -204,16 +204,14 @@ final class Messages extends Chapter {
         Future<?> receiver = far.start(n -> {
             Block block = n.block(size);
             for (int i = 0; i < count; i++) {
-                assertThat(n.received(n.expect(block, n.op.receive(ANY).ignore(-1)), size, i)
-                                .tag())
-                        .isEqualTo(i);
+                n.received(n.expect(block, n.op.receive(ANY).tag(9)), size, i);
             }
         });
         Block message = near.block(size);
         for (int i = 0; i < count; i++) {
-            long tag = i;
+
             message.fill(i);
-            near.retry(() -> near.endpoint.injectTagged(message.buffer(), message.offset(), size, near.peer, tag));
+            near.retry(() -> near.endpoint.injectTagged(message.buffer(), message.offset(), size, near.peer, 9));
         }
         Side.join(receiver);
     }

@@ -79,7 +79,7 @@ final class Peeking extends Chapter {
 
     @Check(needs = PEEK)
     void aClaimNeedsItsPeek() {
-        near.failed(near.post(near.op.receive(ANY).claim()), ErrorCode.NO_MESSAGE);
+        assertMisuse(() -> near.endpoint.post(near.op.receive(ANY).claim().context(99)));
     }
 
     private Operation peek(long tag) {

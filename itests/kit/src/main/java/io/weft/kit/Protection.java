@@ -84,6 +84,10 @@ final class Protection extends Chapter {
     }
 
     private void assertDenied(Verb verb, Remote range) {
+        // Connected first, so that the access really leaves.
+        exchange();
+        near.settle();
+        far.run(Node::settle);
         Block local = near.block(range.length()).fill(1);
         Operation operation = switch (verb) {
             case WRITE -> near.writing(local, range);
@@ -96,9 +100,7 @@ final class Protection extends Chapter {
         }
         long context = near.post(operation);
         if (near.subject.deviates(Deviation.SILENT_REFUSAL)) {
-            // A message behind the access shows that the target has dealt with it.
-            near.post(near.sending(8, 1).silent());
-            far.run(n -> n.received(n.expect(8), 8, 1));
+            far.run(n -> n.results.assertQuiet());
             near.endpoint.close();
         }
         Done done = near.done(context);
@@ -117,9 +119,7 @@ final class Protection extends Chapter {
         } else {
             done.assertCode(ErrorCode.ACCESS_DENIED);
             local.assertHolds(1);
+            exchange();
         }
-        exchange();
-        near.settle();
-        far.run(Node::settle);
     }
 }

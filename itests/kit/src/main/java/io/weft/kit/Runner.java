@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.weft.api.Capability;
 import io.weft.api.EndpointType;
+import io.weft.api.ErrorCode;
 import io.weft.api.FabricInfo;
 import io.weft.api.PeerStatus;
 import java.lang.reflect.InvocationTargetException;
@@ -61,7 +62,12 @@ final class Runner implements AutoCloseable {
             if (check.paired()) {
                 chapter.pair();
             }
-            method.invoke(chapter);
+            if (check.masks() && subject.deviates(Deviation.NO_IGNORE_MASK)) {
+                Node node = chapter.near;
+                node.failed(node.post(node.op.receive(Chapter.ANY).ignore(1)), ErrorCode.UNSUPPORTED);
+            } else {
+                method.invoke(chapter);
+            }
             near.ifOpen(Node::audit);
             side.order(stage -> stage.ifOpen(Node::audit));
             near.ifOpen(Node::auditClose);

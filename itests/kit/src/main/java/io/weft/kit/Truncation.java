@@ -45,7 +45,9 @@ final class Truncation extends Chapter {
         exchange();
     }
 
-    @Check(needs = {TAGGED, REMOTE_DATA})
+    @Check(
+            needs = {TAGGED, REMOTE_DATA},
+            masks = true)
     void theErrorCarriesTagAndData() {
         long context = near.expect(near.block(10), near.op.receive(ANY).ignore(0xff));
         far.run(n -> n.post(n.sending(50, 50).tag(0x42).data(77)));
