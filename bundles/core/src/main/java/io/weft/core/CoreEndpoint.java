@@ -117,6 +117,11 @@ final class CoreEndpoint extends ReceivePoster implements Endpoint {
         }
     }
 
+    boolean countsRemoteAccesses() {
+        return bindings.counters().containsKey(EndpointOptions.Counted.REMOTE_READ)
+                || bindings.counters().containsKey(EndpointOptions.Counted.REMOTE_WRITE);
+    }
+
     // Posting.
 
     private void requireUsable() {

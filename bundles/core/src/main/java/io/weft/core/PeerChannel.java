@@ -89,6 +89,11 @@ final class PeerChannel implements Inbox {
     }
 
     @Override
+    public boolean countsAccesses() {
+        return endpoint.countsRemoteAccesses();
+    }
+
+    @Override
     public long room() {
         long room = receives.room(peer);
         if (room < receives.held.peerLimit) {

@@ -63,6 +63,11 @@ public interface Inbox {
         return new Failure(ErrorCode.UNSUPPORTED, "the target has no atomics");
     }
 
+    /** Whether it counts the peer's reads and writes, so that each must pass through it, even where it need not. */
+    default boolean countsAccesses() {
+        return false;
+    }
+
     /** How many more bytes of waiting messages it would hold for this peer. It may be negative. If
      * anything limits it, the channel is resumed once there may be more. */
     default long room() {

@@ -1,5 +1,6 @@
 package io.weft.spi.support;
 
+import io.weft.api.Failure;
 import io.weft.spi.Channel;
 import io.weft.spi.Outbound;
 import java.util.ArrayDeque;
@@ -9,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 final class Frames {
     /** Hears that the wire has finished with a frame's payload. */
     interface Sender {
-        void frameReturned();
+        void frameReturned(@Nullable Failure cause);
     }
 
     // Each pending operation, ours or the peer's, has at most two frames on their way.
@@ -21,9 +22,10 @@ final class Frames {
         @Override
         public void complete() {
             Sender waiting = sender;
+            Failure cause = failure;
             recycle(this);
             if (waiting != null) {
-                waiting.frameReturned();
+                waiting.frameReturned(cause);
             }
         }
     }
@@ -66,6 +68,7 @@ final class Frames {
 
     private void recycle(Frame frame) {
         frame.sender = null;
+        frame.failure = null;
         frame.payload.clear();
         free.addLast(frame);
     }

@@ -32,18 +32,19 @@ final class Initiator {
         boolean accesses;
 
         @Override
-        public void frameReturned() {
+        public void frameReturned(@Nullable Failure cause) {
+            if (cause != null) {
+                Objects.requireNonNull(operation).failure = cause;
+            }
             transfers--;
             finishIfDone(this);
         }
 
         @Override
         public void complete() {
-            if (failure != null) {
-                Objects.requireNonNull(operation).failure = failure;
-                failure = null;
-            }
-            frameReturned();
+            Failure cause = failure;
+            failure = null;
+            frameReturned(cause);
         }
     }
 

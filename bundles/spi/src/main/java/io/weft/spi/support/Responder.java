@@ -55,7 +55,8 @@ final class Responder {
         }
 
         @Override
-        public void frameReturned() {
+        public void frameReturned(@Nullable Failure cause) {
+            failure = cause;
             complete();
         }
 

@@ -48,7 +48,11 @@ final class Pipe implements Source, Exchange.Wire {
         reader = new RingReader(segment, doorbell, inbox, exchange);
         watch = domain.context.watch(this, Cost.MEMORY, null);
         domain.pipes.add(this);
-        if (domain.directory != null) {
+        publishDirectory();
+    }
+
+    void publishDirectory() {
+        if (domain.directory != null && !inbox.countsAccesses()) {
             segment.publishDirectory(domain.directory.file);
         }
     }

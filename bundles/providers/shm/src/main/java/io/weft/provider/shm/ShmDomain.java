@@ -83,9 +83,8 @@ final class ShmDomain implements TransportDomain {
             return null;
         }
         if (directory == null) {
-            RegionDirectory made = new RegionDirectory(pipes);
-            directory = made;
-            pipes.forEach(pipe -> pipe.segment.publishDirectory(made.file));
+            directory = new RegionDirectory(pipes);
+            pipes.forEach(Pipe::publishDirectory);
         }
         return directory.publish(region, allocation, (int) (start - allocation.address()));
     }
