@@ -6,23 +6,21 @@ import io.weft.tools.support.Subcommand;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.stream.Stream;
-import org.osgi.framework.Bundle;
 import org.osgi.framework.BundleContext;
 import org.osgi.framework.BundleException;
-import org.osgi.framework.Constants;
-import org.osgi.framework.launch.Framework;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-/** Adds Gogo and FileInstall to the launcher's container, and waits until the shell stops it. */
+/** Adds Gogo and FileInstall to the launcher's container, which then runs until the shell stops it. */
 @Command(
         name = "shell",
         description = "Open the Gogo shell in a container that watches a folder for bundles.",
         footer = {"  weft shell", "  g! weft:info", "  g! weft:swap new/weft-shm.jar", "  g! lb"})
 public final class ShellCommand extends Subcommand {
+    /** Asks the launcher to start the new bundles and wait. */
+    private static final int KEEP_RUNNING = -1;
+
     @Option(
             names = "--deploy",
             paramLabel = "DIR",
@@ -34,7 +32,7 @@ public final class ShellCommand extends Subcommand {
     }
 
     @Override
-    protected void run() throws IOException, BundleException, InterruptedException {
+    protected void run() throws IOException, BundleException {
         BundleContext context = container.bundles();
         if (Files.exists(deploy) && !Files.isDirectory(deploy)) {
             throw new CommandFailure(deploy + " is not a folder");
@@ -47,17 +45,17 @@ public final class ShellCommand extends Subcommand {
         System.getProperties().putIfAbsent("felix.fileinstall.noInitialDelay", "true");
         err().println("Watching " + watched + ". Try weft:info, lb or help. End with Ctrl-D.");
 
-        Framework framework = context.getBundle(Constants.SYSTEM_BUNDLE_ID).adapt(Framework.class);
-        List<Bundle> added = new ArrayList<>();
         try (Stream<Path> jars = Files.list(container.home().resolve("shell"))) {
             // The order of their names starts the shell last, when its commands are there.
             for (Path jar : jars.sorted().toList()) {
-                added.add(context.installBundle(jar.toUri().toString()));
+                context.installBundle(jar.toUri().toString());
             }
         }
-        for (Bundle bundle : added) {
-            bundle.start();
-        }
-        framework.waitForStop(0);
+    }
+
+    /** The launcher does the waiting, since no bundle's code can run once the shell has stopped the framework. */
+    @Override
+    protected int status() {
+        return KEEP_RUNNING;
     }
 }

@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.function.ToIntFunction;
+import java.util.stream.Stream;
 import org.apache.felix.framework.Felix;
 import org.osgi.framework.Bundle;
 import org.osgi.framework.BundleContext;
@@ -30,6 +31,8 @@ public final class Launcher {
     private static final String COMMAND_FILTER = "(io.weft.entry=main)";
     private static final Duration STOP_LIMIT = Duration.ofSeconds(15);
     private static final int FAILURE = 1;
+    /** In place of an exit status: start what the command installed, and run until the framework is stopped. */
+    private static final int KEEP_RUNNING = -1;
 
     private Launcher() {}
 
@@ -45,7 +48,9 @@ public final class Launcher {
         int status = FAILURE;
         try (Storage storage = Storage.create(Path.of(System.getProperty("java.io.tmpdir")))) {
             status = run(storage.folder(), arguments);
-        } catch (IOException | BundleException | InvalidSyntaxException | InterruptedException failure) {
+        } catch (InterruptedException signalled) {
+            // The JVM is already exiting, with the signal's status.
+        } catch (IOException | BundleException | InvalidSyntaxException failure) {
             System.err.println("weft: the container failed: " + failure);
         } catch (RuntimeException | Error bug) {
             // Left uncaught, it would leave the JVM running on the bundles' threads.
@@ -72,16 +77,24 @@ public final class Launcher {
                 storage.resolve("felix").toString(),
                 "felix.cache.locking",
                 "false",
-                // They would replace the JVM's own by reflection, which Java 17 forbids.
-                "felix.service.urlhandlers",
-                "false",
                 "felix.log.logger",
                 new ErrorStreamLogger()));
         framework.start();
         try {
             BundleContext context = framework.getBundleContext();
-            startBundles(context, home().resolve("bundles"));
-            return runCommand(context, arguments);
+            install(context, home().resolve("bundles"));
+            start(context, 0);
+            long lastStarted = Stream.of(context.getBundles())
+                    .mapToLong(Bundle::getBundleId)
+                    .max()
+                    .orElseThrow();
+            int status = runCommand(context, arguments);
+            if (status != KEEP_RUNNING) {
+                return status;
+            }
+            start(context, lastStarted);
+            framework.waitForStop(0);
+            return 0;
         } finally {
             // The interrupt that ended the command must not cut the clean-up short.
             Thread.interrupted();
@@ -98,25 +111,29 @@ public final class Launcher {
         return Path.of(home);
     }
 
-    /** Installs all before starting any, so that each fragment attaches. One bad bundle does not stop the others. */
-    private static void startBundles(BundleContext context, Path folder) throws IOException {
+    /** All are installed before any starts, so that each fragment attaches. One bad bundle does not stop the others. */
+    private static void install(BundleContext context, Path folder) throws IOException {
         List<Path> jars = new ArrayList<>();
         try (DirectoryStream<Path> listing = Files.newDirectoryStream(folder, "*.jar")) {
             listing.forEach(jars::add);
         }
         Collections.sort(jars);
-        List<Bundle> bundles = new ArrayList<>();
+
         for (Path jar : jars) {
             try {
                 // A reference is read in place, which saves a copy of every jar at every start.
-                bundles.add(context.installBundle("reference:" + jar.toUri()));
+                context.installBundle("reference:" + jar.toUri());
             } catch (BundleException failure) {
                 System.err.println("weft: cannot install " + jar + ": " + failure.getMessage());
             }
         }
-        for (Bundle bundle : bundles) {
+    }
+
+    private static void start(BundleContext context, long afterId) {
+        for (Bundle bundle : Stream.of(context.getBundles()).sorted().toList()) {
             try {
-                if ((bundle.adapt(BundleRevision.class).getTypes() & BundleRevision.TYPE_FRAGMENT) == 0) {
+                if (bundle.getBundleId() > afterId
+                        && (bundle.adapt(BundleRevision.class).getTypes() & BundleRevision.TYPE_FRAGMENT) == 0) {
                     bundle.start();
                 }
             } catch (BundleException failure) {

@@ -43,6 +43,11 @@ public abstract class Subcommand implements Callable<Integer> {
     @Override
     public final Integer call() throws Exception {
         run();
+        return status();
+    }
+
+    /** The exit status, once {@link #run} has returned. */
+    protected int status() {
         return CommandLine.ExitCode.OK;
     }
 
