@@ -4,6 +4,8 @@ import io.weft.api.Address;
 import io.weft.api.WeftException;
 import io.weft.tools.bench.BenchCommand;
 import io.weft.tools.demo.DemoCommand;
+import io.weft.tools.interop.FabtestCommand;
+import io.weft.tools.interop.PingPongCommand;
 import io.weft.tools.support.CommandFailure;
 import io.weft.tools.support.Container;
 import io.weft.tools.support.Subcommand;
@@ -23,8 +25,14 @@ import picocli.CommandLine.ParameterException;
 /** The {@code weft} command: parses the arguments, runs a subcommand and reports its failure. Thread-safe. */
 final class Commands {
     /** The subcommands that are both {@code weft NAME} and, in Gogo, {@code weft:NAME}; in the order of the help. */
-    private static final List<Class<? extends Subcommand>> EVERYWHERE =
-            List.of(DemoCommand.class, InfoCommand.class, BenchCommand.class, SendCommand.class, ReceiveCommand.class);
+    private static final List<Class<? extends Subcommand>> EVERYWHERE = List.of(
+            DemoCommand.class,
+            InfoCommand.class,
+            BenchCommand.class,
+            SendCommand.class,
+            ReceiveCommand.class,
+            PingPongCommand.class,
+            FabtestCommand.class);
 
     private static final List<Class<? extends Subcommand>> LAUNCHER_ONLY = List.of(ShellCommand.class);
     /** Those that make sense only in a container that lives on. */
