@@ -7,6 +7,7 @@ import io.weft.api.ErrorCode;
 import io.weft.api.Failure;
 import io.weft.api.Operation;
 import io.weft.api.ReceiveContext;
+import io.weft.api.WeftException;
 import io.weft.spi.Header;
 import io.weft.spi.Inbound;
 import io.weft.spi.Inbox;
@@ -147,12 +148,12 @@ final class ReceiveQueue {
         Object claim = claimed.remove(receive.context);
         if (claim instanceof HeldMessage message) {
             give(message, receive);
+        } else if (claim instanceof Failure cause) {
+            finishUnmatched(receive, cause);
         } else {
-            finishUnmatched(
-                    receive,
-                    claim instanceof Failure cause
-                            ? cause
-                            : new Failure(ErrorCode.NO_MESSAGE, "no message is claimed under that context"));
+            completions.unreserve();
+            recycle(receive);
+            throw new WeftException(ErrorCode.INVALID, "no message is claimed under that context");
         }
     }
 
