@@ -1,0 +1,174 @@
+package io.weft.link;
+
+import io.weft.api.Address;
+import io.weft.api.ErrorCode;
+import io.weft.api.Failure;
+import io.weft.api.WeftException;
+import io.weft.spi.CommonSettings;
+import io.weft.spi.Inbox;
+import io.weft.spi.Timer;
+import io.weft.spi.support.Protocol;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** The dialling side's handshake: for a new session, and again whenever its control connection breaks. */
+final class Dialler implements Control.Reader {
+    private static final long FIRST_RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(5);
+    private static final long LONGEST_RETRY_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+    private final Session session;
+    private final InetSocketAddress remote;
+    private final Timer timer;
+    private final long timeoutNanos;
+    private Introduction self;
+    private @Nullable Control control;
+    private byte[] ourNonce = {};
+    private byte[] theirNonce = {};
+    private long retryNanos;
+
+    private Dialler(Session session, Introduction self) {
+        this.session = session;
+        this.self = self;
+        remote = session.peer.toSocketAddress();
+        timer = session.context.timer(this::fire);
+        timeoutNanos =
+                session.context.settings().get(CommonSettings.CONNECT_TIMEOUT).toNanos();
+    }
+
+    static Session start(
+            LinkDomain domain,
+            Credentials credentials,
+            @Nullable Port port,
+            Address peer,
+            Introduction self,
+            Inbox inbox) {
+        Session session = new Session(domain, credentials, port, peer, self.session());
+        try {
+            session.dialler = new Dialler(session, self);
+            session.dialler.dial();
+        } catch (WeftException fault) {
+            session.close();
+            throw fault;
+        }
+        session.bind(inbox);
+        return session;
+    }
+
+    private boolean isResuming() {
+        return self.purpose() == Introduction.Purpose.RESUME;
+    }
+
+    private void dial() {
+        ourNonce = Secret.randomBytes(ControlMessage.NONCE_SIZE);
+        theirNonce = new byte[0];
+        control = Control.dial(session.context, remote, session.credentials.tls(), this);
+        control.send(
+                ControlMessage.Type.HELLO,
+                out -> ControlMessage.putBlob(out.putInt(ControlMessage.MAGIC).put(ControlMessage.VERSION), ourNonce));
+        timer.schedule(timeoutNanos);
+    }
+
+    /** The session's control connection broke. */
+    void resume() {
+        self = self.resuming();
+        timer.schedule(retryNanos);
+        retryNanos = Math.min(LONGEST_RETRY_NANOS, Math.max(FIRST_RETRY_NANOS, 2 * retryNanos));
+    }
+
+    private void fire() {
+        if (control != null) {
+            control.close();
+            ended(new Failure(ErrorCode.TIMED_OUT, "it did not answer in time"));
+            return;
+        }
+        try {
+            dial();
+        } catch (WeftException noSocket) {
+            resume();
+        }
+    }
+
+    @Override
+    public void received(ControlMessage.Type type, ByteBuffer body) {
+        Secret secret = session.credentials.secret();
+        if (type == ControlMessage.Type.CHALLENGE && theirNonce.length == 0) {
+            theirNonce = ControlMessage.getNonce(body);
+            byte[] introduction = self.encode();
+            byte[] proof = secret.prove("dial", ourNonce, theirNonce, introduction);
+            Objects.requireNonNull(control)
+                    .send(
+                            ControlMessage.Type.PROOF,
+                            out -> ControlMessage.putBlob(ControlMessage.putBlob(out, introduction), proof));
+            return;
+        }
+        if (type == ControlMessage.Type.WELCOME && theirNonce.length > 0) {
+            byte[] answer = ControlMessage.getBlob(body, ControlMessage.MAX_SIZE);
+            if (secret.verifies(
+                    ControlMessage.getBlob(body, Secret.PROOF_SIZE), "welcome", ourNonce, theirNonce, answer)) {
+                welcomed(ByteBuffer.wrap(answer));
+                return;
+            }
+        } else {
+            Protocol.require(type == ControlMessage.Type.DENIED, "a control message is out of place");
+        }
+        throw new WeftException(
+                ErrorCode.UNAUTHORIZED,
+                "its secret is not ours: copy " + secret.origin + " to that host, as ~/.weft/link.secret of its user");
+    }
+
+    private void welcomed(ByteBuffer answer) {
+        ControlMessage.Outcome outcome = ControlMessage.getEnum(answer, ControlMessage.Outcome.values());
+        long incarnation = answer.getLong();
+        byte[] data = ControlMessage.getBlob(answer, Introduction.DATA_LIMIT);
+        Control welcomed = Objects.requireNonNull(control);
+        switch (outcome) {
+            case ACCEPTED -> {
+                control = null;
+                timer.cancel();
+                retryNanos = 0;
+                if (isResuming()) {
+                    session.attach(welcomed);
+                } else {
+                    session.establish(
+                            welcomed, session.credentials.secret().derive(ourNonce, theirNonce), incarnation, data);
+                }
+            }
+            case REJECTED -> session.rejected(data);
+            case FULL -> throw new WeftException(ErrorCode.LIMIT, "it has too many peers");
+            case WRONG_TYPE -> throw new WeftException(ErrorCode.REJECTED, "it is another type of endpoint");
+            case UNKNOWN_SESSION -> throw new WeftException(ErrorCode.REJECTED, "it restarted, or gave us up");
+        }
+    }
+
+    @Override
+    public void ended(Failure cause) {
+        control = null;
+        timer.cancel();
+        if (!isResuming()) {
+            session.lose(new Failure(cause.code(), "cannot connect to " + session.peer + ": " + cause.message()));
+        } else if (provesDeath(cause)) {
+            session.doom(new Failure(ErrorCode.DISCONNECTED, session.peer + " is gone: " + cause.message()));
+        } else {
+            resume();
+        }
+    }
+
+    /** A network that is down proves nothing: the peer then has until its silence lasts too long. */
+    private static boolean provesDeath(Failure cause) {
+        return switch (cause.code()) {
+            case TIMED_OUT, DISCONNECTED -> false;
+            case UNREACHABLE -> cause.message().contains("refused");
+            default -> true;
+        };
+    }
+
+    void close() {
+        timer.cancel();
+        if (control != null) {
+            control.close();
+        }
+    }
+}

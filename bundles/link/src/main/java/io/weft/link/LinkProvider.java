@@ -1,0 +1,55 @@
+package io.weft.link;
+
+import io.weft.api.Capability;
+import io.weft.api.EndpointType;
+import io.weft.spi.Description;
+import io.weft.spi.DomainContext;
+import io.weft.spi.Offer;
+import io.weft.spi.Provider;
+import io.weft.spi.Setting;
+import io.weft.spi.Settings;
+import io.weft.spi.TransportDomain;
+import io.weft.spi.support.Exchange;
+import java.util.List;
+import java.util.Set;
+import org.osgi.service.component.annotations.Component;
+
+/** One endpoint over all other providers, which lives on as they come and go. Thread-safe. */
+@Component(immediate = true)
+public final class LinkProvider implements Provider {
+    static final String SCHEME = "weft";
+
+    private static final Offer OFFER = Offer.of(
+                    SCHEME, "the best rail to each peer", Offer.RANK_LINK, EndpointType.RELIABLE_DATAGRAM)
+            .withDevice("link")
+            .with(Offer.MESSAGING)
+            .with(Exchange.CAPABILITIES)
+            .with(Capability.REMOTE_PEERS, Capability.TLS)
+            .withEmulated(Set.of(Capability.RMA, Capability.ATOMICS));
+
+    @Override
+    public Description description() {
+        return new Description("link", false, "real sockets and shared memory, with its rails replaced under load");
+    }
+
+    @Override
+    public List<Setting<?>> settings() {
+        return LinkSettings.ALL;
+    }
+
+    @Override
+    public List<Offer> offers(Settings settings) {
+        return List.of(OFFER, OFFER.withType(EndpointType.CONNECTED));
+    }
+
+    @Override
+    public boolean uses(Description other, Settings settings) {
+        List<String> named = settings.get(LinkSettings.RAILS);
+        return named.isEmpty() ? !other.byNameOnly() : named.contains(other.name());
+    }
+
+    @Override
+    public TransportDomain openDomain(Offer offer, DomainContext context) {
+        return new LinkDomain(context);
+    }
+}

@@ -1,0 +1,63 @@
+package io.weft.link;
+
+import io.weft.spi.Setting;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.Pattern;
+
+/** The settings that link reads. Constants only. */
+final class LinkSettings {
+    static final Setting<List<String>> RAILS = new Setting<>(
+            "link.rails",
+            "",
+            "The providers that may be rails, best first, such as 'shm, tcp'. Empty for all, by their rank.",
+            LinkSettings::names);
+    static final Setting<Duration> RAIL_TIMEOUT = Setting.duration(
+            "link.rail.timeout", "30s", "How long operations wait for a rail when there is none, before they fail.");
+    static final Setting<Duration> STALL_TIMEOUT = Setting.duration(
+            "link.stall.timeout",
+            "4s",
+            "How long a rail may deliver nothing to a peer that answers, before it is left.");
+    static final Setting<Long> REPLAY_SIZE = Setting.size(
+            "link.replay.size",
+            "1 MiB",
+            64 << 10,
+            1 << 30,
+            "The most bytes of small sends to one peer that are kept until they are acknowledged.");
+    static final Setting<String> SECRET =
+            Setting.text("link.secret", "", "The secret that peers prove to each other. Empty to read it from a file.");
+    static final Setting<String> SECRET_FILE = Setting.text(
+            "link.secret.file",
+            "",
+            "The file with the secret. Empty for ~/.weft/link.secret, which is made on first use.");
+    static final Setting<String> KEY_STORE =
+            Setting.text("link.tls.keystore", "", "A key store with this side's key, which turns mutual TLS on.");
+    static final Setting<String> TRUST_STORE = Setting.text(
+            "link.tls.truststore", "", "A key store with the certificates to trust. Empty for link.tls.keystore.");
+    static final Setting<String> STORE_PASSWORD =
+            Setting.text("link.tls.password", "", "The password of those key stores.");
+
+    static final List<Setting<?>> ALL = List.of(
+            RAILS,
+            RAIL_TIMEOUT,
+            STALL_TIMEOUT,
+            REPLAY_SIZE,
+            SECRET,
+            SECRET_FILE,
+            KEY_STORE,
+            TRUST_STORE,
+            STORE_PASSWORD);
+
+    private LinkSettings() {}
+
+    private static List<String> names(String text) {
+        if (!text.matches("[A-Za-z0-9,\\s]*")) {
+            throw new IllegalArgumentException("write names of providers with commas between them");
+        }
+        return Pattern.compile("[,\\s]+")
+                .splitAsStream(text.toLowerCase(Locale.ROOT))
+                .filter(name -> !name.isEmpty())
+                .toList();
+    }
+}

@@ -1,0 +1,153 @@
+package io.weft.link;
+
+import io.weft.api.ErrorCode;
+import io.weft.api.Failure;
+import io.weft.spi.CommonSettings;
+import io.weft.spi.Settings;
+import io.weft.spi.Timer;
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * A session's patience: with a silent peer, with a path that delivers nothing, and with having no path. Silence and
+ * stalls are counted in ticks rather than read off the clock, so a pause of this process is not held against the peer.
+ */
+final class Liveness {
+    private static final int SILENT_TICKS = 8;
+    private static final int STALLED_TICKS = 3;
+    private static final int MOST_DOUBLINGS = 4;
+
+    private final Session session;
+    private final Duration peerTimeout;
+    private final Duration railTimeout;
+    private final long stallTickNanos;
+    private final Timer silence;
+    private final Timer stall;
+    private final Timer noRail;
+    private int silentTicks;
+    private int stalledTicks;
+    private int stalls;
+    private long acknowledgedAtTick;
+    private boolean watching;
+    private boolean paused;
+    private long pausedSince;
+
+    /** How often, and for how long in all, there was no path after there had been one. */
+    long pauses;
+
+    long pauseNanos;
+
+    /** Set by whatever comes from the peer. */
+    boolean heard;
+    /** Set when the peer answers on the control connection. */
+    boolean answered;
+
+    Liveness(Session session) {
+        this.session = session;
+        Settings settings = session.context.settings();
+        peerTimeout = settings.get(CommonSettings.PEER_TIMEOUT);
+        railTimeout = settings.get(LinkSettings.RAIL_TIMEOUT);
+        stallTickNanos = tick(settings.get(LinkSettings.STALL_TIMEOUT), STALLED_TICKS + 1);
+        silence = session.context.timer(this::silenceTick);
+        stall = session.context.timer(this::stallTick);
+        noRail = session.context.timer(this::giveUpOnRails);
+    }
+
+    private static long tick(Duration timeout, int ticks) {
+        return Math.max(TimeUnit.MILLISECONDS.toNanos(1), timeout.toNanos() / ticks);
+    }
+
+    void start() {
+        silence.schedule(tick(peerTimeout, SILENT_TICKS));
+    }
+
+    private void silenceTick() {
+        silentTicks = heard ? 0 : silentTicks + 1;
+        heard = false;
+        if (silentTicks == SILENT_TICKS) {
+            session.lose(new Failure(
+                    ErrorCode.TIMED_OUT, session.peer + " was silent for " + peerTimeout.toMillis() + " ms"));
+            return;
+        }
+        if (silentTicks > 0) {
+            session.sendControlStatus(true);
+        }
+        start();
+    }
+
+    /** Frames are under way. */
+    void awaitProgress() {
+        if (!watching) {
+            watching = true;
+            watchAfresh();
+        }
+    }
+
+    private void watchAfresh() {
+        stalledTicks = 0;
+        answered = false;
+        acknowledgedAtTick = session.outgoing.acknowledged;
+        stall.schedule(stallTickNanos << stalls);
+    }
+
+    /** A path is stalled if the peer answers, tick after tick, and still has none of what was sent on it. */
+    private void stallTick() {
+        Outgoing outgoing = session.outgoing;
+        Path path = outgoing.path;
+        if (outgoing.acknowledged != acknowledgedAtTick) {
+            stalls = 0;
+        }
+        if (outgoing.sent == outgoing.acknowledged) {
+            watching = false;
+        } else if (path == null || outgoing.acknowledged != acknowledgedAtTick) {
+            watchAfresh();
+        } else if (answered && ++stalledTicks == STALLED_TICKS) {
+            // It may only be slow, so the next one gets longer.
+            stalls = Math.min(stalls + 1, MOST_DOUBLINGS);
+            session.paths.drop(path, new Failure(ErrorCode.TIMED_OUT, "it stopped delivering"));
+            watchAfresh();
+        } else {
+            answered = false;
+            session.sendControlStatus(true);
+            stall.schedule(stallTickNanos << stalls);
+        }
+    }
+
+    /** There is something to send and no path. */
+    void awaitRail() {
+        if (!noRail.isScheduled()) {
+            noRail.schedule(railTimeout.toNanos());
+        }
+    }
+
+    void railLost() {
+        paused = true;
+        pausedSince = System.nanoTime();
+        pauses++;
+    }
+
+    void railFound() {
+        pauseNanos += paused ? System.nanoTime() - pausedSince : 0;
+        paused = false;
+        noRail.cancel();
+        if (watching) {
+            watchAfresh();
+        }
+    }
+
+    private void giveUpOnRails() {
+        if (session.hasWork()) {
+            session.lose(new Failure(
+                    ErrorCode.UNAVAILABLE,
+                    "no rail reached " + session.peer + " for " + railTimeout.toMillis() + " ms: "
+                            + session.paths.whyNone()));
+        }
+    }
+
+    void close() {
+        watching = true;
+        silence.cancel();
+        stall.cancel();
+        noRail.cancel();
+    }
+}

@@ -1,0 +1,265 @@
+package io.weft.link;
+
+import io.weft.api.ErrorCode;
+import io.weft.spi.Header;
+import io.weft.spi.Outbound;
+import io.weft.spi.support.Exchange;
+import io.weft.spi.support.HeaderCodec;
+import io.weft.spi.support.OutboundQueue;
+import io.weft.spi.support.Protocol;
+import java.util.ArrayDeque;
+import java.util.Iterator;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One direction of a session at its sender: it numbers the frames, keeps each until it is acknowledged, and sends them
+ * again on a new path. A small frame is copied and is then done with. A long one is sent from where it is, in pieces.
+ */
+final class Outgoing implements Exchange.Wire {
+    private static final int NOT_STARTED = -1;
+
+    /** Part of a long frame. It holds the application's buffer until it is acknowledged and no rail has it. */
+    final class Piece extends Outbound {
+        long sequence;
+        boolean last;
+
+        @Nullable
+        Outbound frame;
+
+        @Nullable
+        Path lentTo;
+
+        @Override
+        public void complete() {
+            Path path = lentTo;
+            lentTo = null;
+            if (failure != null && failure.code() == ErrorCode.CANCELED) {
+                // The application freed the memory, so no other rail would do better.
+                Objects.requireNonNull(frame).failure = failure;
+            } else if (failure != null && path != null) {
+                path.breakSoon(failure);
+            }
+            failure = null;
+            if (sequence < acknowledged) {
+                session.advanceSoon();
+            }
+        }
+    }
+
+    private final Session session;
+    private final ReplayLog log;
+    private final OutboundQueue backlog = new OutboundQueue();
+    private final ArrayDeque<Piece> pieces = new ArrayDeque<>(1);
+    private final ArrayDeque<Piece> freePieces = new ArrayDeque<>(1);
+    private final WritesUnderWay writes = new WritesUnderWay();
+    private long epoch;
+
+    /** The number of the next frame. */
+    long sent;
+    /** How many frames the peer has. */
+    long acknowledged;
+
+    long replayed;
+
+    @Nullable
+    Path path;
+
+    Outgoing(Session session) {
+        this.session = session;
+        log = new ReplayLog(session.context.settings().get(LinkSettings.REPLAY_SIZE));
+    }
+
+    boolean isIdle() {
+        return sent == acknowledged && backlog.isEmpty();
+    }
+
+    boolean hasChores() {
+        return !backlog.isEmpty() || !pieces.isEmpty();
+    }
+
+    /** Sends a message that needs no more than its tag. Returns false if it has to wait. */
+    boolean sendMessage(Outbound message) {
+        return (backlog.isEmpty() && appendMessage(message)) || queue(message);
+    }
+
+    @Override
+    public boolean transmit(Outbound frame) {
+        frame.progress = NOT_STARTED;
+        return (backlog.isEmpty() && advance(frame) && frame.length <= Wire.EAGER_LIMIT) || keep(frame);
+    }
+
+    private boolean queue(Outbound frame) {
+        frame.progress = NOT_STARTED;
+        backlog.add(frame);
+        return false;
+    }
+
+    private boolean keep(Outbound frame) {
+        if (frame.progress < frame.length) {
+            backlog.add(frame);
+        }
+        return false;
+    }
+
+    private boolean appendMessage(Outbound message) {
+        int flags = message.has(Header.TAGGED) ? Wire.MESSAGE | Wire.TAGGED : Wire.MESSAGE;
+        int at = append(flags, message.tag, message.length);
+        if (at == ReplayLog.FULL) {
+            return false;
+        }
+        message.payload.copyTo(0, log.bytes, at, message.length);
+        emit(flags, message.tag, at, message.length);
+        return true;
+    }
+
+    private int append(int flags, long tag, int length) {
+        Path on = path;
+        return on != null && on.isCongested() ? ReplayLog.FULL : log.append(flags, tag, length);
+    }
+
+    private void emit(int flags, long tag, int at, int length) {
+        Path on = path;
+        if (on != null) {
+            on.carry(Wire.word(flags, sent, session.incoming.tell()), tag, log.bytes, at, length);
+        }
+        if (sent++ == acknowledged) {
+            session.liveness.awaitProgress();
+        }
+    }
+
+    /** Sends as much of a frame as there is room for, and returns whether that was all. */
+    private boolean advance(Outbound frame) {
+        if (frame.progress == NOT_STARTED && !appendHeader(frame)) {
+            return false;
+        }
+        while (frame.progress < frame.length) {
+            if (!appendPiece(frame)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private boolean appendHeader(Outbound frame) {
+        int inline = frame.length <= Wire.EAGER_LIMIT ? frame.length : 0;
+        int size = HeaderCodec.size(frame);
+        int at = writes.holdsBack(frame, acknowledged) ? ReplayLog.FULL : append(Wire.FRAME, 0, size + inline);
+        if (at == ReplayLog.FULL) {
+            return false;
+        }
+        HeaderCodec.write(frame, log.bytes, at);
+        frame.payload.copyTo(0, log.bytes, at + size, inline);
+        emit(Wire.FRAME, 0, at, size + inline);
+        frame.progress = inline;
+        return true;
+    }
+
+    private boolean appendPiece(Outbound frame) {
+        if (pieces.size() == Wire.PIECES_UNDER_WAY || append(Wire.PIECE, 0, 0) == ReplayLog.FULL) {
+            return false;
+        }
+        Piece piece = freePieces.isEmpty() ? new Piece() : freePieces.removeLast();
+        piece.frame = frame;
+        piece.sequence = sent++;
+        piece.length = Math.min(frame.length - frame.progress, Wire.PIECE_SIZE);
+        piece.payload.window(frame.payload, frame.progress, piece.length);
+        frame.progress += piece.length;
+        piece.last = frame.progress == frame.length;
+        if (piece.last && frame.kind == Header.WRITE) {
+            writes.add(frame, sent, acknowledged);
+        }
+        pieces.add(piece);
+        session.liveness.awaitProgress();
+        lend(piece);
+        return true;
+    }
+
+    private void lend(Piece piece) {
+        Path on = path;
+        if (on != null) {
+            piece.lentTo = on;
+            if (on.send(piece, Wire.word(Wire.PIECE, piece.sequence, session.incoming.tell()), 0)) {
+                piece.complete();
+            }
+        }
+    }
+
+    /** Takes the low bits of the peer's count, which is stale if it came by a slow way. Returns whether it is news. */
+    boolean acknowledge(int received) {
+        int more = received - (int) acknowledged;
+        if (more <= 0) {
+            return false;
+        }
+        Protocol.require(more <= sent - acknowledged, "it acknowledged frames that were never sent");
+        log.drop(more);
+        acknowledged += more;
+        return true;
+    }
+
+    /** Completes the long frames that are acknowledged, and sends what was waiting for room. */
+    void doChores() {
+        for (Piece piece; (piece = pieces.peek()) != null && piece.sequence < acknowledged && piece.lentTo == null; ) {
+            Outbound frame = Objects.requireNonNull(pieces.remove().frame);
+            piece.frame = null;
+            piece.payload.clear();
+            freePieces.add(piece);
+            if (piece.last) {
+                frame.complete();
+            }
+        }
+        for (Outbound frame; path != null && (frame = backlog.peek()) != null && advanceAny(frame); ) {
+            backlog.poll();
+            if (frame.length <= Wire.EAGER_LIMIT) {
+                frame.complete();
+            }
+        }
+    }
+
+    private boolean advanceAny(Outbound frame) {
+        boolean plain = frame.kind == Header.MESSAGE && (frame.flags & ~Header.TAGGED) == 0;
+        return plain ? appendMessage(frame) : advance(frame);
+    }
+
+    /** Whether a path holds pieces, and must be closed before they can be sent elsewhere. */
+    boolean hasLentTo(Path old) {
+        return pieces.stream().anyMatch(piece -> piece.lentTo == old);
+    }
+
+    void pathClosed(Path closed) {
+        for (Piece piece : pieces) {
+            if (piece.lentTo == closed) {
+                piece.lentTo = null;
+                piece.failure = null;
+            }
+        }
+    }
+
+    /** Starts again on another path. Only a rail that has been emptied of pieces may be left. */
+    void switchTo(Path next) {
+        path = next;
+        next.carry(Wire.word(Wire.START, ++epoch, session.incoming.tell()), acknowledged, log.bytes, 0, 0);
+        replayed += sent - acknowledged;
+        Iterator<Piece> unacknowledged = pieces.stream()
+                .filter(piece -> piece.sequence >= acknowledged)
+                .toList()
+                .iterator();
+        long[] sequence = {acknowledged};
+        log.forEach((flags, tag, offset, length) -> {
+            if (flags == Wire.PIECE) {
+                lend(unacknowledged.next());
+            } else {
+                next.carry(Wire.word(flags, sequence[0], session.incoming.tell()), tag, log.bytes, offset, length);
+            }
+            sequence[0]++;
+        });
+    }
+
+    @Override
+    public void flush() {
+        Path on = path;
+        if (on != null) {
+            on.flush();
+        }
+    }
+}

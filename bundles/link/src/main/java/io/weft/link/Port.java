@@ -1,0 +1,193 @@
+package io.weft.link;
+
+import io.weft.api.Address;
+import io.weft.api.ErrorCode;
+import io.weft.api.Failure;
+import io.weft.spi.EndpointSpec;
+import io.weft.spi.Listener;
+import io.weft.spi.Timer;
+import io.weft.spi.support.SocketAcceptor;
+import io.weft.spi.support.Sockets;
+import io.weft.spi.support.ThrottledLog;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.channels.ServerSocketChannel;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where peers reach an endpoint: the listener for control connections, and one on each rail. Those on the rails stay
+ * while a session accepted here does, since its dialler needs them after a swap.
+ */
+final class Port implements Listener {
+    private static final ThrottledLog LOG = new ThrottledLog(Port.class);
+    private static final byte[] NO_DATA = {};
+    private static final int ADVERT_LIMIT = 12;
+    private static final long RELISTEN_NANOS = TimeUnit.SECONDS.toNanos(5);
+
+    final LinkDomain domain;
+    final Credentials credentials;
+    final long incarnation = Secret.randomLong();
+    final SocketAcceptor acceptor;
+    private final Introduction.Purpose purpose;
+    private final Consumer<Caller> callers;
+    private final InetSocketAddress bound;
+    private final Map<Rail, Listener> listeners = new LinkedHashMap<>();
+    /** Why a rail has no listener. */
+    private final Map<Rail, String> faults = new HashMap<>();
+
+    private final Map<Long, Session> accepted = new LinkedHashMap<>();
+    private final Map<Address, List<Session>> byPeer = new HashMap<>();
+    private final Timer relisten;
+    private boolean closed;
+
+    Port(LinkDomain domain, EndpointSpec spec, Introduction.Purpose purpose, Consumer<Caller> callers) {
+        this.domain = domain;
+        this.purpose = purpose;
+        this.callers = callers;
+        credentials = Credentials.of(spec, domain.context.settings());
+        InetSocketAddress wanted = spec.localSocket();
+        ServerSocketChannel server;
+        try {
+            server = ServerSocketChannel.open();
+        } catch (IOException fault) {
+            throw Sockets.cannotBind(wanted, fault);
+        }
+        acceptor = new SocketAcceptor(domain.context, server, wanted, socket -> new Caller(this, socket));
+        bound = new InetSocketAddress(wanted.getAddress(), server.socket().getLocalPort());
+        relisten = domain.context.timer(this::railsChanged);
+        domain.ports.add(this);
+    }
+
+    @Override
+    public Address address() {
+        return Address.of(LinkProvider.SCHEME, bound);
+    }
+
+    void introduced(Caller caller, Introduction introduction) {
+        acceptor.finished(caller);
+        Session known = accepted.get(introduction.session());
+        if (introduction.purpose() != Introduction.Purpose.RESUME) {
+            if (introduction.purpose() == purpose && known == null) {
+                callers.accept(caller);
+            } else {
+                caller.refuse(ControlMessage.Outcome.WRONG_TYPE, NO_DATA);
+            }
+        } else if (known != null && known.isRunning()) {
+            caller.resume(known);
+        } else {
+            caller.refuse(ControlMessage.Outcome.UNKNOWN_SESSION, NO_DATA);
+        }
+    }
+
+    /** A new incarnation at an address proves the old one dead. Nothing meant for that one goes to this one. */
+    void forgetEarlier(Address peer, long current) {
+        for (Session session : List.copyOf(byPeer.getOrDefault(peer, List.of()))) {
+            if (session.peerIncarnation != current) {
+                session.lose(new Failure(ErrorCode.DISCONNECTED, peer + " restarted"));
+            }
+        }
+    }
+
+    void established(Session session) {
+        byPeer.computeIfAbsent(session.peer, any -> new ArrayList<>(1)).add(session);
+        if (session.dialler == null) {
+            if (accepted.isEmpty()) {
+                listenOnRails();
+            }
+            accepted.put(session.id, session);
+        }
+    }
+
+    void ended(Session session) {
+        accepted.remove(session.id, session);
+        byPeer.computeIfPresent(
+                session.peer, (any, sessions) -> sessions.remove(session) && sessions.isEmpty() ? null : sessions);
+        releaseIfUnused();
+    }
+
+    void railsChanged() {
+        if (!accepted.isEmpty() || !listeners.isEmpty()) {
+            listenOnRails();
+            accepted.values().forEach(this::advertise);
+        }
+    }
+
+    private void listenOnRails() {
+        List<Rail> rails = domain.rails(credentials);
+        for (Rail rail : List.copyOf(listeners.keySet())) {
+            if (!rails.contains(rail)) {
+                stopListening(rail);
+            }
+        }
+        faults.keySet().retainAll(rails);
+        for (Rail rail : rails) {
+            try {
+                if (!listeners.containsKey(rail)) {
+                    listeners.put(
+                            rail, rail.listen(bound.getAddress(), credentials, request -> requested(rail, request)));
+                    faults.remove(rail);
+                }
+            } catch (RuntimeException | LinkageError fault) {
+                if (faults.put(rail, String.valueOf(fault.getMessage())) == null) {
+                    LOG.warn(address() + " cannot listen on " + rail + ": " + fault.getMessage());
+                }
+                relisten.schedule(RELISTEN_NANOS);
+            }
+        }
+    }
+
+    private void stopListening(Rail rail) {
+        Listener listener = Objects.requireNonNull(listeners.remove(rail));
+        rail.quietly(listener::close);
+    }
+
+    /** Why no dialler can have connected on a rail; null if one can. */
+    @Nullable
+    String fault(Rail rail) {
+        return faults.get(rail);
+    }
+
+    void advertise(Session session) {
+        List<Advert> adverts = domain.rails(credentials).stream()
+                .filter(listeners::containsKey)
+                .limit(ADVERT_LIMIT)
+                .map(rail -> new Advert(
+                        rail.id,
+                        rail.versionOrder,
+                        rail.name,
+                        Objects.requireNonNull(listeners.get(rail)).address()))
+                .toList();
+        session.tell(ControlMessage.Type.RAILS, out -> Advert.encode(adverts, out));
+    }
+
+    private void requested(Rail rail, Listener.Request request) {
+        Ticket ticket = Ticket.decode(request.data());
+        Session session = ticket == null ? null : accepted.get(ticket.session());
+        if (ticket == null || session == null || !session.paths.accept(rail, ticket, request)) {
+            request.reject(NO_DATA);
+        }
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        acceptor.close();
+        releaseIfUnused();
+    }
+
+    private void releaseIfUnused() {
+        if (closed && accepted.isEmpty()) {
+            relisten.cancel();
+            List.copyOf(listeners.keySet()).forEach(this::stopListening);
+            domain.ports.remove(this);
+        }
+    }
+}

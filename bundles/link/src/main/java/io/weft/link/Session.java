@@ -1,0 +1,460 @@
+package io.weft.link;
+
+import io.weft.api.Address;
+import io.weft.api.ErrorCode;
+import io.weft.api.Failure;
+import io.weft.api.Route;
+import io.weft.spi.Connection;
+import io.weft.spi.DomainContext;
+import io.weft.spi.Header;
+import io.weft.spi.Inbox;
+import io.weft.spi.Outbound;
+import io.weft.spi.Timer;
+import io.weft.spi.support.Exchange;
+import io.weft.spi.support.OutboundQueue;
+import io.weft.spi.support.Protocol;
+import io.weft.spi.support.ThrottledLog;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.ObjLongConsumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Link's channel to one incarnation of one peer. It outlives paths and control connections, and ends when either side
+ * closes it or the peer is found dead.
+ */
+final class Session implements Connection, Control.Reader {
+    private static final ThrottledLog LOG = new ThrottledLog(Session.class);
+    private static final long STATUS_DELAY_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+    /** How long a dead peer's paths may take to deliver what it had sent, and a live dialler to come back. */
+    private static final long GRACE_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+
+    private static final Failure CLOSED = new Failure(ErrorCode.CLOSED, "the session is closed");
+
+    final LinkDomain domain;
+    final DomainContext context;
+    final Credentials credentials;
+    final @Nullable Port port;
+    final Address peer;
+    final long id;
+    final Paths paths;
+    final Outgoing outgoing;
+    final Liveness liveness;
+    /** The application's operations that wait for credit or for a path. */
+    private final OutboundQueue waiting = new OutboundQueue();
+
+    private final Timer advancing;
+    private final Timer status;
+    private final Timer ending;
+
+    // Set by bind, which follows the constructor at once: an accepted session must exist before its inbox does.
+    @SuppressWarnings("NullAway.Init")
+    Incoming incoming;
+
+    @SuppressWarnings("NullAway.Init")
+    Credit credit;
+
+    @SuppressWarnings("NullAway.Init")
+    private Exchange exchange;
+
+    @SuppressWarnings("NullAway.Init")
+    private Inbox inbox;
+
+    /** Null on the listener's side. */
+    @Nullable
+    Dialler dialler;
+
+    long peerIncarnation;
+    private @Nullable Control control;
+    private @Nullable Secret key;
+    private InetSocketAddress localSocket = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
+    private InetAddress remoteHost = InetAddress.getLoopbackAddress();
+    private byte @Nullable [] unreportedWelcome;
+    /** Why it will end when the timer fires. Only if it is not fatal can the dialler still come back. */
+    private @Nullable Failure pendingEnd;
+
+    private boolean doomed;
+    private boolean closed;
+    private boolean statusDue;
+    private long creditUsed;
+    private long creditLimit;
+
+    Session(LinkDomain domain, Credentials credentials, @Nullable Port port, Address peer, long id) {
+        this.domain = domain;
+        this.credentials = credentials;
+        this.port = port;
+        this.peer = peer;
+        this.id = id;
+        context = domain.context;
+        paths = new Paths(this);
+        outgoing = new Outgoing(this);
+        liveness = new Liveness(this);
+        advancing = context.timer(this::advance);
+        status = context.timer(this::statusTimerFired);
+        ending = context.timer(() -> lose(Objects.requireNonNull(pendingEnd)));
+    }
+
+    void bind(Inbox bound) {
+        inbox = bound;
+        inbox.acceptEverything();
+        exchange = new Exchange(outgoing, inbox, Wire.EAGER_LIMIT, null);
+        credit = new Credit(inbox, domain.sessions);
+        incoming = new Incoming(this, inbox, exchange, credit);
+        domain.sessions.add(this);
+    }
+
+    // The control connection.
+
+    void establish(Control authenticated, Secret sessionKey, long incarnation, byte[] data) {
+        key = sessionKey;
+        peerIncarnation = incarnation;
+        unreportedWelcome = data;
+        if (port != null) {
+            port.established(this);
+        }
+        liveness.start();
+        credit.topUp();
+        attach(authenticated);
+    }
+
+    void attach(Control authenticated) {
+        if (control != null) {
+            control.close();
+        }
+        control = authenticated;
+        control.reader = this;
+        localSocket = authenticated.local();
+        remoteHost = authenticated.remote.getAddress();
+        liveness.heard = true;
+        pendingEnd = null;
+        ending.cancel();
+        if (dialler == null) {
+            Objects.requireNonNull(port).advertise(this);
+        }
+        sendControlStatus(false);
+        advanceSoon();
+    }
+
+    boolean isRunning() {
+        return key != null && !doomed && !closed;
+    }
+
+    Secret key() {
+        return Objects.requireNonNull(key);
+    }
+
+    InetAddress localHost() {
+        return localSocket.getAddress();
+    }
+
+    InetAddress remoteHost() {
+        return remoteHost;
+    }
+
+    boolean isSameHost() {
+        return remoteHost.isLoopbackAddress() || remoteHost.equals(localHost());
+    }
+
+    /** Nothing said here is lost with the connection: a new one says it all again. */
+    void tell(ControlMessage.Type type, Consumer<ByteBuffer> body) {
+        if (control != null) {
+            control.send(type, body);
+        }
+    }
+
+    void sendControlStatus(boolean wantsAnswer) {
+        credit.topUp();
+        tell(
+                ControlMessage.Type.STATUS,
+                out -> out.put((byte) (wantsAnswer ? 1 : 0))
+                        .putLong(incoming.received())
+                        .putLong(credit.limit));
+    }
+
+    @Override
+    public void received(ControlMessage.Type type, ByteBuffer body) {
+        liveness.heard = true;
+        switch (type) {
+            case RAILS -> paths.advertised(Advert.decode(body));
+            case PATH_CLOSED -> paths.dropped(body.getLong(), body.get() != 0);
+            case STATUS -> {
+                if (body.get() != 0) {
+                    sendControlStatus(false);
+                }
+                liveness.answered = true;
+                acknowledged((int) body.getLong());
+                granted(body.getLong());
+            }
+            case GOODBYE -> {
+                outgoing.acknowledge((int) body.getLong());
+                lose(new Failure(ErrorCode.DISCONNECTED, peer + " closed"));
+            }
+            default -> throw Protocol.violation("a control message is out of place");
+        }
+    }
+
+    @Override
+    public void ended(Failure cause) {
+        control = null;
+        if (cause.code() == ErrorCode.PROTOCOL) {
+            LOG.warn("dropping " + peer + ": " + cause.message());
+            lose(cause);
+        } else if (dialler != null) {
+            dialler.resume();
+        } else {
+            awaitDialler();
+        }
+    }
+
+    /** A listener cannot dial back. Once the peer's host has ended every connection, the peer has a moment to return. */
+    private void awaitDialler() {
+        if (dialler == null && control == null && pendingEnd == null && paths.areLost()) {
+            pendingEnd = new Failure(ErrorCode.DISCONNECTED, peer + " is gone: its connections ended");
+            ending.schedule(GRACE_NANOS);
+        }
+    }
+
+    // Sending.
+
+    @Override
+    public boolean send(Outbound operation) {
+        if (waiting.isEmpty() && takeCredit(operation)) {
+            return start(operation);
+        }
+        waiting.add(operation);
+        if (outgoing.path == null) {
+            liveness.awaitRail();
+        }
+        return false;
+    }
+
+    /** With no path nothing is taken, so that nothing completes that may never leave. */
+    private boolean takeCredit(Outbound operation) {
+        long used =
+                creditUsed + Wire.charge(operation, operation.kind == Header.MESSAGE && exchange.announces(operation));
+        if (used > creditLimit || outgoing.path == null) {
+            return false;
+        }
+        creditUsed = used;
+        return true;
+    }
+
+    private boolean start(Outbound operation) {
+        if (!exchange.passes(operation)) {
+            exchange.send(operation);
+            return false;
+        }
+        return operation.has(Header.HAS_DATA) ? outgoing.transmit(operation) : outgoing.sendMessage(operation);
+    }
+
+    @Override
+    public void flush() {
+        outgoing.flush();
+    }
+
+    /** Takes the acknowledgement that every frame on a rail carries. */
+    void heard(long word) {
+        liveness.heard = true;
+        acknowledged(Wire.received(word));
+    }
+
+    private void acknowledged(int received) {
+        if (outgoing.acknowledge(received) && outgoing.hasChores()) {
+            advance();
+        }
+    }
+
+    void granted(long limit) {
+        if (limit > creditLimit) {
+            creditLimit = limit;
+            if (!waiting.isEmpty()) {
+                advance();
+            }
+        }
+    }
+
+    void advanceSoon() {
+        if (!closed && !advancing.isScheduled()) {
+            advancing.schedule(0);
+        }
+    }
+
+    /** Does all that acknowledgements, credit and a path now allow. Never called from within a send. */
+    private void advance() {
+        reportWelcome();
+        if (outgoing.path != null) {
+            outgoing.path.drainOverflow();
+        }
+        outgoing.doChores();
+        for (Outbound operation; (operation = waiting.peek()) != null && takeCredit(operation); ) {
+            waiting.poll();
+            if (start(operation)) {
+                operation.complete();
+            }
+        }
+        flush();
+        if (outgoing.path == null && hasWork()) {
+            liveness.awaitRail();
+        }
+    }
+
+    private void reportWelcome() {
+        byte[] data = unreportedWelcome;
+        if (data != null) {
+            unreportedWelcome = null;
+            inbox.connected(data);
+        }
+    }
+
+    boolean hasWork() {
+        return !waiting.isEmpty() || !outgoing.isIdle();
+    }
+
+    @Override
+    public boolean drained() {
+        return closed || outgoing.sent == outgoing.acknowledged;
+    }
+
+    // Acknowledging.
+
+    void sendStatus() {
+        Path path = outgoing.path;
+        if (path != null && !path.isCongested()) {
+            path.sendStatus();
+        } else {
+            incoming.tell();
+            sendControlStatus(false);
+        }
+    }
+
+    /** Most acknowledgements ride on frames that go the other way before this is due. */
+    void sendStatusSoon() {
+        if (!statusDue) {
+            statusDue = true;
+            status.schedule(STATUS_DELAY_NANOS);
+        }
+    }
+
+    private void statusTimerFired() {
+        statusDue = false;
+        if ((credit.isLow() && credit.topUp()) || incoming.owesStatus()) {
+            sendStatus();
+        }
+    }
+
+    @Override
+    public void resume() {
+        if (!closed && credit.isLow()) {
+            if (credit.renew()) {
+                sendStatus();
+            } else {
+                sendStatusSoon();
+            }
+        }
+    }
+
+    // Paths.
+
+    void switchTo(Path best) {
+        outgoing.switchTo(best);
+        liveness.railFound();
+        // The last status may have been lost with the old path.
+        best.sendStatus();
+        advance();
+    }
+
+    void routed(@Nullable Route route) {
+        reportWelcome();
+        inbox.routed(route);
+    }
+
+    void pathClosed(Path path, Failure cause) {
+        if (outgoing.path == path) {
+            outgoing.path = null;
+            liveness.railLost();
+        }
+        outgoing.pathClosed(path);
+        incoming.pathClosed(path);
+        boolean stalled = cause.code() == ErrorCode.TIMED_OUT && path.proven;
+        tell(ControlMessage.Type.PATH_CLOSED, out -> out.putLong(path.number).put((byte) (stalled ? 1 : 0)));
+        advanceSoon();
+        if (doomed && paths.isEmpty()) {
+            ending.schedule(0);
+        }
+        awaitDialler();
+    }
+
+    // Ending.
+
+    /** The peer is dead. The session ends once the paths have delivered what they hold. */
+    void doom(Failure cause) {
+        if (!doomed && !closed) {
+            doomed = true;
+            pendingEnd = cause;
+            ending.schedule(paths.isEmpty() ? 0 : GRACE_NANOS);
+        }
+    }
+
+    void rejected(byte[] data) {
+        close();
+        inbox.rejected(data);
+    }
+
+    /** Ends it now. Never called from within a path's own call. */
+    void lose(Failure cause) {
+        if (!closed) {
+            reportWelcome();
+            close();
+            outgoing.doChores();
+            inbox.lost(cause);
+        }
+    }
+
+    @Override
+    public void close() {
+        if (closed) {
+            return;
+        }
+        closed = true;
+        if (control != null) {
+            tell(ControlMessage.Type.GOODBYE, out -> out.putLong(incoming.received()));
+            control.close();
+            control = null;
+        }
+        if (dialler != null) {
+            dialler.close();
+        }
+        outgoing.path = null;
+        paths.closeAll(CLOSED);
+        liveness.close();
+        statusDue = true;
+        Stream.of(advancing, status, ending).forEach(Timer::cancel);
+        domain.sessions.remove(this);
+        if (port != null) {
+            port.ended(this);
+        }
+    }
+
+    @Override
+    public Address address() {
+        return port != null ? port.address() : Address.of(LinkProvider.SCHEME, localSocket);
+    }
+
+    @Override
+    public void report(ObjLongConsumer<String> counters) {
+        counters.accept("link.swaps", Math.max(0, paths.switches - 1));
+        counters.accept("link.retransmits", outgoing.replayed);
+        counters.accept("link.duplicates.dropped", incoming.duplicates);
+        counters.accept("link.unacknowledged", outgoing.sent - outgoing.acknowledged);
+        counters.accept("link.pause.nanos", liveness.pauseNanos);
+        counters.accept("link.pauses", liveness.pauses);
+        if (outgoing.path != null) {
+            outgoing.path.report(counters);
+        }
+    }
+}
