@@ -58,7 +58,7 @@ final class TlsStream implements ByteStream {
                     break;
                 }
             }
-        } catch (IOException fault) {
+        } catch (IOException | RuntimeException fault) {
             if (target.position() == start) {
                 throw alerted(fault);
             }
@@ -101,7 +101,7 @@ final class TlsStream implements ByteStream {
             while (shakeHands() && flush() && taken < left) {
                 taken += wrap(sources);
             }
-        } catch (SSLException fault) {
+        } catch (SSLException | RuntimeException fault) {
             throw alerted(fault);
         }
         if (ended && isHandshaking()) {
@@ -222,14 +222,19 @@ final class TlsStream implements ByteStream {
         }
     }
 
-    /** Sends the alert that the engine has ready after a failure, so that the peer learns the cause too. */
-    private IOException alerted(IOException fault) {
+    /**
+     * Sends the alert that the engine has ready after a failure, so that the peer learns the cause too. The engine
+     * passes on whatever a key or trust manager throws, which must end only this connection.
+     */
+    private IOException alerted(Exception cause) {
+        IOException fault =
+                cause instanceof IOException known ? known : new SSLException(Sockets.explain(cause), cause);
         try {
             if (fault instanceof SSLException && flush()) {
                 wrap(NOTHING);
                 flush();
             }
-        } catch (IOException unsent) {
+        } catch (IOException | RuntimeException unsent) {
             fault.addSuppressed(unsent);
         }
         return fault;

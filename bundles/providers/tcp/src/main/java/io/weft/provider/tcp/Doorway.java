@@ -34,7 +34,7 @@ final class Doorway {
     Doorway(TcpDomain domain, EndpointSpec spec, Consumer<Visitor> host) {
         this.domain = domain;
         this.host = host;
-        tls = spec.tls();
+        tls = TcpDomain.usableTls(spec);
         peerTimeout = domain.setting(CommonSettings.PEER_TIMEOUT);
         InetSocketAddress wanted = spec.localSocket();
         ServerSocketChannel server;

@@ -41,12 +41,7 @@ final class Pipe implements Source {
         this.socket = socket;
         this.user = user;
         watch = domain.context.watch(this, Cost.SYSCALL, socket);
-        try {
-            stream = ByteStream.over(socket, tls, dialled, domain.context, watch);
-        } catch (IllegalStateException unready) {
-            watch.close();
-            throw new WeftException(ErrorCode.INVALID, "the TLS context is unusable: " + unready.getMessage(), unready);
-        }
+        stream = ByteStream.over(socket, tls, dialled, domain.context, watch);
     }
 
     /** Turns off the delay of small writes, and has the kernel notice a host that vanishes while all is idle. */

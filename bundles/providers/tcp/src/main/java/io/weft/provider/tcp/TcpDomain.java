@@ -1,7 +1,9 @@
 package io.weft.provider.tcp;
 
 import io.weft.api.Address;
+import io.weft.api.ErrorCode;
 import io.weft.api.Failure;
+import io.weft.api.WeftException;
 import io.weft.spi.Connection;
 import io.weft.spi.DomainContext;
 import io.weft.spi.EndpointSpec;
@@ -13,6 +15,8 @@ import io.weft.spi.Transport;
 import io.weft.spi.TransportDomain;
 import io.weft.spi.support.Sockets;
 import java.net.InetSocketAddress;
+import javax.net.ssl.SSLContext;
+import org.jspecify.annotations.Nullable;
 
 /** Opens endpoints, and holds what their connections share. Used under the gate. */
 final class TcpDomain implements TransportDomain {
@@ -31,6 +35,19 @@ final class TcpDomain implements TransportDomain {
         return context.settings().get(setting);
     }
 
+    /** Finds a context that was never initialised now, and not at a peer's first call. */
+    static @Nullable SSLContext usableTls(EndpointSpec spec) {
+        SSLContext tls = spec.tls();
+        try {
+            if (tls != null) {
+                var unused = tls.createSSLEngine();
+            }
+            return tls;
+        } catch (IllegalStateException unready) {
+            throw new WeftException(ErrorCode.INVALID, "the TLS context is unusable: " + unready.getMessage(), unready);
+        }
+    }
+
     @Override
     public Transport openTransport(EndpointSpec spec, Transport.Owner owner) {
         return new TcpTransport(this, spec, owner);
@@ -47,7 +64,7 @@ final class TcpDomain implements TransportDomain {
         InetSocketAddress local = spec.local() == null ? null : spec.localSocket();
         TcpChannel channel = new TcpChannel(this, remote, () -> {});
         channel.deliverTo(inbox);
-        channel.dial(new Dial(this, new Dial.Call(local, remote, spec.tls(), data), new Dial.Caller() {
+        channel.dial(new Dial(this, new Dial.Call(local, remote, usableTls(spec), data), new Dial.Caller() {
             @Override
             public void answered(Pipe pipe, Greeting answer) {
                 if (answer.type() == Greeting.ACCEPT) {

@@ -19,11 +19,18 @@ final class Identities {
     private static final String PASSWORD = "only-for-tests";
     private static final KeyStore FRIENDS_KEY = generate("friend");
 
-    static final SSLContext FRIEND = context(FRIENDS_KEY);
-    static final SSLContext STRANGER = context(generate("stranger"));
-    static final SSLContext ANONYMOUS = context(null);
+    static final SSLContext FRIEND = context(FRIENDS_KEY, FRIENDS_KEY);
+    static final SSLContext STRANGER = context(generate("stranger"), FRIENDS_KEY);
+    static final SSLContext ANONYMOUS = context(null, FRIENDS_KEY);
 
     private Identities() {}
+
+    /** The friend with an empty trust store, on which the JDK's trust manager throws an unchecked exception. */
+    static SSLContext trustingNobody() throws GeneralSecurityException, IOException {
+        KeyStore empty = KeyStore.getInstance("PKCS12");
+        empty.load(null, null);
+        return context(FRIENDS_KEY, empty);
+    }
 
     private static KeyStore generate(String name) {
         try {
@@ -47,12 +54,12 @@ final class Identities {
         }
     }
 
-    private static SSLContext context(KeyStore own) {
+    private static SSLContext context(KeyStore own, KeyStore trusted) {
         try {
             KeyManagerFactory keys = KeyManagerFactory.getInstance("PKIX");
             keys.init(own, PASSWORD.toCharArray());
             TrustManagerFactory trust = TrustManagerFactory.getInstance("PKIX");
-            trust.init(FRIENDS_KEY);
+            trust.init(trusted);
             SSLContext context = SSLContext.getInstance("TLS");
             context.init(keys.getKeyManagers(), trust.getTrustManagers(), null);
             return context;

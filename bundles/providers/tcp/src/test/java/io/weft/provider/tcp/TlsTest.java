@@ -2,6 +2,7 @@ package io.weft.provider.tcp;
 
 import static io.weft.provider.tcp.Station.pattern;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.weft.api.Address;
 import io.weft.api.ErrorCode;
@@ -69,6 +70,20 @@ class TlsTest {
         for (SSLContext dialler : List.of(Identities.STRANGER, Identities.ANONYMOUS)) {
             assertThat(outcome(dialler, Identities.FRIEND).code()).isIn(ErrorCode.UNAUTHORIZED, ErrorCode.UNREACHABLE);
         }
+    }
+
+    @Test
+    void aFaultyTrustManagerEndsOnlyTheConnection() throws Exception {
+        assertThat(outcome(Identities.trustingNobody(), Identities.FRIEND).code())
+                .isEqualTo(ErrorCode.UNAUTHORIZED);
+        assertThat(outcome(Identities.FRIEND, Identities.trustingNobody()).code())
+                .isIn(ErrorCode.UNAUTHORIZED, ErrorCode.UNREACHABLE);
+    }
+
+    @Test
+    void aContextThatWasNeverInitialisedIsRefusedAtOnce() {
+        assertThatThrownBy(() -> station(SSLContext.getInstance("TLS")))
+                .hasMessageContaining("TLS context is unusable");
     }
 
     @Test
