@@ -1,0 +1,16 @@
+package io.weft.provider.tcp;
+
+import io.weft.api.Hints;
+import io.weft.api.Weft;
+import io.weft.kit.ConformanceKit;
+import io.weft.kit.Deviation;
+import io.weft.kit.Subject;
+
+class TcpConformanceTest extends ConformanceKit {
+    @Override
+    protected Subject subject() {
+        return Subject.of(Weft::registry, () -> Hints.any().withProvider("tcp"))
+                .betweenProcesses()
+                .deviating(Deviation.NO_ERROR_FRAME);
+    }
+}
