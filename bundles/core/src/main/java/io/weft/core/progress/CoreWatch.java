@@ -28,6 +28,8 @@ final class CoreWatch implements Watch {
     boolean listed;
     /** Whether it has done work since the last sweep. */
     boolean busy;
+    /** Whether it was heated since its last poll, so that it must not cool before the next. */
+    boolean owedPoll;
 
     @Nullable
     CoreWatch nextSignalled;
@@ -46,6 +48,7 @@ final class CoreWatch implements Watch {
 
     @Override
     public void heat() {
+        owedPoll = true;
         if (!hot && !isClosed()) {
             progress.heat(this);
         }
@@ -71,6 +74,9 @@ final class CoreWatch implements Watch {
 
     /** Returns whether it is cold. */
     boolean cool() {
+        if (owedPoll) {
+            return false;
+        }
         hot = false;
         if (!source.arm()) {
             heat();

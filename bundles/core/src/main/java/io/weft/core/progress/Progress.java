@@ -121,6 +121,7 @@ public final class Progress {
         for (int i = 0; i < hotCount; i++) {
             CoreWatch watch = hot[i];
             try {
+                watch.owedPoll = false;
                 int done = watch.source.poll();
                 if (done > 0) {
                     work += done;
