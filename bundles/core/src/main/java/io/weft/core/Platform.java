@@ -86,6 +86,7 @@ final class Platform implements AutoCloseable {
             lock.writeLock().unlock();
         }
         driver.settle();
+        RecordCaches.flush();
     }
 
     private void retire(Installed entry) {
