@@ -1,0 +1,203 @@
+package io.weft.ibverbs;
+
+import io.weft.api.ErrorCode;
+import io.weft.api.WeftException;
+import io.weft.ibverbs.VerbsAbi.IbvContext;
+import io.weft.ibverbs.VerbsAbi.IbvDevice;
+import io.weft.ibverbs.VerbsAbi.IbvDeviceAttr;
+import io.weft.ibverbs.VerbsAbi.IbvPortAttr;
+import io.weft.nativeaccess.Libc;
+import io.weft.nativeaccess.NativeBinding;
+import io.weft.spi.Setting;
+import io.weft.spi.Settings;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.LongConsumer;
+
+/**
+ * Keeps {@link Ibv} and {@link Indirect} callable, and finds devices. A provider opens one when it probes, and closes
+ * it on deactivation, or at once if there is nothing for it. Thread-safe.
+ */
+public final class VerbsLibrary implements AutoCloseable {
+    public static final Setting<String> LIBRARY =
+            Setting.text("ibverbs.library", "libibverbs.so.1", "The name or path of libibverbs.");
+    public static final Setting<String> CM_LIBRARY =
+            Setting.text("rdmacm.library", "librdmacm.so.1", "The name or path of librdmacm.");
+
+    private static final Path KERNEL_DEVICES = Path.of("/sys/class/infiniband_verbs");
+    private static final int GIDS_READ = 32;
+    private static final int SMALLEST_MTU = 256;
+    private static final int F_GETFL = 3;
+    private static final int F_SETFL = 4;
+    private static final int O_NONBLOCK = 0x800;
+
+    private final List<NativeBinding> bindings = new CopyOnWriteArrayList<>();
+
+    private VerbsLibrary() {}
+
+    /**
+     * Loads the library that {@link #LIBRARY} names. The system's own is left alone while the kernel has no device.
+     *
+     * @throws WeftException {@code UNAVAILABLE}, with the cause and the cure
+     */
+    public static VerbsLibrary open(Settings settings) {
+        String file = settings.get(LIBRARY);
+        if (file.equals(LIBRARY.defaultText()) && !Files.isDirectory(KERNEL_DEVICES)) {
+            throw new WeftException(
+                    ErrorCode.UNAVAILABLE,
+                    "this machine has no RDMA device; if it has a card, load its driver and the module ib_uverbs");
+        }
+        VerbsLibrary library = new VerbsLibrary();
+        try {
+            library.bindings.add(NativeBinding.toSystemLibrary(Ibv.class, file, "install rdma-core (libibverbs1)"));
+            library.bindings.add(NativeBinding.toFragment(Indirect.class, "weft_ibverbs"));
+            return library;
+        } catch (RuntimeException fault) {
+            library.close();
+            throw fault;
+        }
+    }
+
+    /**
+     * Makes {@link Cm} callable too.
+     *
+     * @throws WeftException {@code UNAVAILABLE}, with the cause and the cure
+     */
+    public void bindConnectionManager(Settings settings) {
+        bindings.add(
+                NativeBinding.toSystemLibrary(Cm.class, settings.get(CM_LIBRARY), "install rdma-core (librdmacm1)"));
+    }
+
+    /**
+     * Every port of the devices that can be opened.
+     *
+     * @throws WeftException {@code UNAVAILABLE}, with the cause and the cure, if there is none
+     */
+    public List<DevicePort> ports() {
+        List<DevicePort> ports = new ArrayList<>();
+        List<String> faults = new ArrayList<>();
+        forEachDevice(device -> {
+            try {
+                long context = open(device);
+                try {
+                    ports.addAll(portsOf(context));
+                } finally {
+                    Ibv.ibv_close_device(context);
+                }
+            } catch (WeftException fault) {
+                faults.add(fault.getMessage() + "; check the access to /dev/infiniband");
+            }
+        });
+        if (ports.isEmpty()) {
+            throw new WeftException(
+                    ErrorCode.UNAVAILABLE,
+                    faults.isEmpty()
+                            ? "libibverbs finds no RDMA device; if there is a card, install ibverbs-providers"
+                            : String.join("; ", faults));
+        }
+        return ports;
+    }
+
+    /**
+     * Opens a context of the caller's own, to be closed by {@link Ibv#ibv_close_device}.
+     *
+     * @throws WeftException if the device is gone or cannot be opened
+     */
+    public long openDevice(String name) {
+        long[] context = {0};
+        forEachDevice(device -> {
+            if (context[0] == 0 && Ibv.ibv_get_device_name(device).equals(name)) {
+                context[0] = open(device);
+            }
+        });
+        if (context[0] == 0) {
+            throw new WeftException(ErrorCode.UNAVAILABLE, "the RDMA device " + name + " is gone");
+        }
+        return context[0];
+    }
+
+    /** The name of a context's device. */
+    public static String deviceOf(long context) {
+        return Ibv.ibv_get_device_name(Indirect.longAt(context + IbvContext.DEVICE));
+    }
+
+    /** Has the descriptor of a channel of events fail with {@code EAGAIN} where it would block, and returns it. */
+    public static int nonBlocking(int descriptor) {
+        Libc.fcntl(descriptor, F_SETFL, Libc.fcntl(descriptor, F_GETFL, 0) | O_NONBLOCK);
+        return descriptor;
+    }
+
+    private static long open(long device) {
+        String what = "cannot open " + Ibv.ibv_get_device_name(device);
+        return VerbsErrors.created(Ibv.ibv_open_device(device), what);
+    }
+
+    private static void forEachDevice(LongConsumer action) {
+        long list = Ibv.ibv_get_device_list(0);
+        if (list == 0) {
+            return;
+        }
+        try {
+            for (long at = list; Indirect.longAt(at) != 0; at += Long.BYTES) {
+                action.accept(Indirect.longAt(at));
+            }
+        } finally {
+            Ibv.ibv_free_device_list(list);
+        }
+    }
+
+    private static List<DevicePort> portsOf(long context) {
+        String name = deviceOf(context);
+        Struct device = new Struct(IbvDeviceAttr.SIZE);
+        VerbsErrors.check(Ibv.ibv_query_device(context, device.address), "cannot query " + name);
+        ByteBuffer limits = device.bytes;
+        List<DevicePort> ports = new ArrayList<>();
+        for (int number = 1; number <= (limits.get(IbvDeviceAttr.PHYS_PORT_CNT) & 0xff); number++) {
+            Struct attributes = new Struct(IbvPortAttr.SIZE);
+            VerbsErrors.check(Ibv.ibv_query_port(context, number, attributes.address), "cannot query " + name);
+            ByteBuffer port = attributes.bytes;
+            ports.add(new DevicePort(
+                    name,
+                    number,
+                    port.getInt(IbvPortAttr.STATE) == VerbsAbi.IBV_PORT_ACTIVE,
+                    Indirect.intAt(Indirect.longAt(context + IbvContext.DEVICE) + IbvDevice.TRANSPORT_TYPE),
+                    port.get(IbvPortAttr.LINK_LAYER) == VerbsAbi.IBV_LINK_LAYER_ETHERNET,
+                    port.getChar(IbvPortAttr.LID),
+                    gids(context, number, Math.min(GIDS_READ, port.getInt(IbvPortAttr.GID_TBL_LEN))),
+                    SMALLEST_MTU << (port.getInt(IbvPortAttr.ACTIVE_MTU) - 1),
+                    (int) Math.min(Integer.MAX_VALUE, Integer.toUnsignedLong(port.getInt(IbvPortAttr.MAX_MSG_SZ))),
+                    limits.getInt(IbvDeviceAttr.MAX_QP_WR),
+                    Math.min(
+                            limits.getInt(IbvDeviceAttr.MAX_QP_RD_ATOM),
+                            limits.getInt(IbvDeviceAttr.MAX_QP_INIT_RD_ATOM)),
+                    limits.getInt(IbvDeviceAttr.ATOMIC_CAP) != VerbsAbi.IBV_ATOMIC_NONE));
+        }
+        return ports;
+    }
+
+    private static List<String> gids(long context, int port, int count) {
+        List<String> gids = new ArrayList<>();
+        Struct gid = new Struct(DevicePort.GID_SIZE);
+        for (int index = 0; index < count; index++) {
+            if (Ibv.ibv_query_gid(context, port, index, gid.address) != 0) {
+                gid.cleared();
+            }
+            byte[] raw = new byte[DevicePort.GID_SIZE];
+            gid.bytes.get(0, raw);
+            gids.add(HexFormat.of().formatHex(raw));
+        }
+        return gids;
+    }
+
+    /** No thread may be inside a call that this made possible. */
+    @Override
+    public void close() {
+        bindings.forEach(NativeBinding::close);
+        bindings.clear();
+    }
+}
