@@ -1,6 +1,7 @@
 package io.weft.kit;
 
 import static io.weft.api.Capability.CANCEL;
+import static io.weft.api.Capability.DIRECTED_RECEIVE;
 import static io.weft.api.Capability.TAGGED;
 import static io.weft.api.EndpointType.CONNECTED;
 import static io.weft.api.EndpointType.RELIABLE_DATAGRAM;
@@ -64,6 +65,16 @@ final class Cancelling extends Chapter {
         far.run(n -> n.send(8, 2));
         near.received(third, 8, 2);
         near.target(second).assertBlank();
+    }
+
+    @Check(needs = {CANCEL, DIRECTED_RECEIVE})
+    void aDirectedReceiveCanBeCancelled() {
+        for (boolean tagged : new boolean[] {near.has(TAGGED), near.subject.deviates(Deviation.DIRECTED_NEEDS_TAG)}) {
+            long context = near.expect(near.block(8), tagIf(tagged, near.op.receive(near.peer)));
+            assertThat(near.endpoint.cancel(context)).isTrue();
+            near.failed(context, ErrorCode.CANCELED);
+        }
+        exchange();
     }
 
     @Check(needs = CANCEL)

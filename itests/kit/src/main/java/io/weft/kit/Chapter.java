@@ -7,6 +7,7 @@ import io.weft.api.EndpointOptions;
 import io.weft.api.EndpointType;
 import io.weft.api.ErrorCode;
 import io.weft.api.Event;
+import io.weft.api.Operation;
 import io.weft.api.ReceiveContext;
 import io.weft.api.WeftException;
 import java.io.Serializable;
@@ -105,6 +106,10 @@ abstract class Chapter {
                 .map(size -> Math.min(size, near.limits().messageSize()))
                 .distinct()
                 .toArray();
+    }
+
+    static Operation tagIf(boolean tagged, Operation operation) {
+        return tagged ? operation.tag(1) : operation;
     }
 
     static void assertRefused(ErrorCode code, ThrowingCallable call) {

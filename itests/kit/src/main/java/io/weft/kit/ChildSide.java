@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 
 /** A peer in a child JVM, which serves check after check. Orders and answers cross a Unix socket. Not thread-safe. */
 final class ChildSide extends Side {
@@ -82,7 +83,7 @@ final class ChildSide extends Side {
                 "-XX:-UsePerfData",
                 "--enable-native-access=ALL-UNNAMED"));
         for (String name : System.getProperties().stringPropertyNames()) {
-            if (name.startsWith("weft.") || name.startsWith("kit.")) {
+            if (Stream.of("weft.", "kit.", "itests.").anyMatch(name::startsWith)) {
                 command.add("-D" + name + "=" + System.getProperty(name));
             }
         }

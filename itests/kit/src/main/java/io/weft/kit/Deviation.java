@@ -9,8 +9,12 @@ public enum Deviation {
     NO_ERROR_FRAME,
     /** The target does not answer a refused remote access, which stays pending until its endpoint gives up. */
     SILENT_REFUSAL,
-    /** The library's matching of ignore masks is faulty, so a receive that has one fails with {@code UNSUPPORTED}. */
+    /** The library reports success for a remote access that the target refused, and that moved no data. */
+    UNREPORTED_REFUSAL,
+    /** The library's matching of ignore masks is faulty, so a receive that has one is refused. */
     NO_IGNORE_MASK,
+    /** The library mishandles an untagged receive that names its source, so one is refused. */
+    DIRECTED_NEEDS_TAG,
     /** Remote accesses bypass the JVM, so a region on the heap is refused. */
     DIRECT_REGIONS_ONLY,
     /** Receives go straight to the device: one that is too short fails with no data, and may end the connection. */

@@ -64,7 +64,7 @@ final class Faults extends Chapter {
         }
         boolean noticed = connected || !near.subject.deviates(Deviation.SILENT_PEERS);
         if (connected || (noticed && near.has(DIRECTED_RECEIVE))) {
-            doomed.add(near.expect(near.block(8), near.op.receive(connected ? ANY : near.peer)));
+            doomed.add(near.expect(near.block(8), tagIf(!connected, near.op.receive(connected ? ANY : near.peer))));
         }
         far.kill();
 

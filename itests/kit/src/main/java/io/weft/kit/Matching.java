@@ -9,6 +9,7 @@ import static io.weft.api.EndpointType.RELIABLE_DATAGRAM;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.weft.api.CompletionFlags;
+import io.weft.api.ErrorCode;
 import java.util.Arrays;
 import java.util.stream.IntStream;
 
@@ -117,11 +118,15 @@ final class Matching extends Chapter {
     void aDirectedReceiveTakesOnlyItsPeer() {
         Node third = stranger(near.address());
         long thirdPeer = near.addresses.insert(third.endpoint.address());
-        long fromFar = near.expect(near.block(8), near.op.receive(near.peer));
-        long fromThird = near.expect(near.block(8), near.op.receive(thirdPeer));
-        third.send(8, 1);
+        boolean tagged = near.subject.deviates(Deviation.DIRECTED_NEEDS_TAG);
+        if (tagged) {
+            assertRefused(ErrorCode.UNSUPPORTED, () -> near.post(near.op.receive(thirdPeer)));
+        }
+        long fromFar = near.expect(near.block(8), tagIf(tagged, near.op.receive(near.peer)));
+        long fromThird = near.expect(near.block(8), tagIf(tagged, near.op.receive(thirdPeer)));
+        third.post(tagIf(tagged, third.sending(8, 1)));
         near.received(fromThird, 8, 1);
-        far.run(n -> n.send(8, 2));
+        far.run(n -> n.post(tagIf(tagged, n.sending(8, 2))));
         near.received(fromFar, 8, 2);
     }
 

@@ -117,7 +117,9 @@ final class Protection extends Chapter {
             far.run(Node::forgetEvents);
             pair();
         } else {
-            done.assertCode(ErrorCode.ACCESS_DENIED);
+            if (!near.subject.deviates(Deviation.UNREPORTED_REFUSAL)) {
+                done.assertCode(ErrorCode.ACCESS_DENIED);
+            }
             local.assertHolds(1);
             exchange();
         }

@@ -39,8 +39,10 @@ final class Runner implements AutoCloseable {
             log.assertNoErrors();
         } catch (Exception | AssertionError failure) {
             // The far side may be stuck in a step, which must not fail the next check too.
-            far.close();
-            far = newSide();
+            if (far.isBusy()) {
+                far.close();
+                far = newSide();
+            }
             // Build tools report a dynamic test by its number alone.
             throw new AssertionError(
                     "%s %s (-Dkit.seed=%d): %s".formatted(info.provider(), name, seed, failure.getMessage()), failure);
@@ -64,7 +66,9 @@ final class Runner implements AutoCloseable {
             }
             if (check.masks() && subject.deviates(Deviation.NO_IGNORE_MASK)) {
                 Node node = chapter.near;
-                node.failed(node.post(node.op.receive(Chapter.ANY).ignore(1)), ErrorCode.UNSUPPORTED);
+                Chapter.assertRefused(
+                        ErrorCode.UNSUPPORTED,
+                        () -> node.post(node.op.receive(Chapter.ANY).ignore(1)));
             } else {
                 method.invoke(chapter);
             }

@@ -2,6 +2,7 @@ package io.weft.kit;
 
 import java.io.Serializable;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -32,6 +33,7 @@ abstract class Side implements AutoCloseable {
         return far;
     });
     private Order<?> opening;
+    private volatile Future<?> last = CompletableFuture.completedFuture(null);
 
     /** Carries out an order, on the side's own thread. */
     abstract <T> T execute(Order<T> order) throws Exception;
@@ -54,7 +56,7 @@ abstract class Side implements AutoCloseable {
     }
 
     final <T> T order(Order<T> order) {
-        return join(thread.submit(() -> execute(order)));
+        return join(submit(order));
     }
 
     final <T> T call(Step<T> step) {
@@ -71,7 +73,17 @@ abstract class Side implements AutoCloseable {
             action.on(stage.node());
             return null;
         };
-        return thread.submit(() -> execute(order));
+        return submit(order);
+    }
+
+    private <T> Future<T> submit(Order<T> order) {
+        Future<T> step = thread.submit(() -> execute(order));
+        last = step;
+        return step;
+    }
+
+    final boolean isBusy() {
+        return !last.isDone();
     }
 
     static <T> T join(Future<T> step) {
