@@ -128,6 +128,14 @@ final class CoreAddressVector extends DomainHandle implements AddressVector {
         return dependents.stream().filter(CoreEndpoint.class::isInstance).map(CoreEndpoint.class::cast);
     }
 
+    private void introduce(Entry entry) {
+        endpoints().forEach(endpoint -> endpoint.peers.introduce(entry));
+    }
+
+    List<Entry> inserted() {
+        return byAddress.values().stream().filter(entry -> entry.inserted).toList();
+    }
+
     private Entry add(Address resolved) {
         Entry entry = named(resolved);
         if (!entry.inserted) {
@@ -137,6 +145,7 @@ final class CoreAddressVector extends DomainHandle implements AddressVector {
                 entry.handle = table.next();
                 table.put((int) entry.handle, entry);
             }
+            introduce(entry);
         }
         return entry;
     }
@@ -158,6 +167,7 @@ final class CoreAddressVector extends DomainHandle implements AddressVector {
             for (Entry context : first.contexts) {
                 context.inserted = true;
                 departed.remove(context);
+                introduce(context);
             }
             return first.handle;
         });

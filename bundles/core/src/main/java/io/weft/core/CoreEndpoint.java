@@ -98,6 +98,9 @@ final class CoreEndpoint extends ReceivePoster implements Endpoint {
             if (bindings.shared() == null) {
                 receives.lentTo = opened.ownMatching();
             }
+            if (receives.lentTo != null) {
+                bindings.addresses().inserted().forEach(peers::introduce);
+            }
         } catch (RuntimeException fault) {
             discard();
             throw fault;

@@ -57,6 +57,13 @@ final class Peers implements Transport.Owner {
         return peer;
     }
 
+    /** A provider that matches by itself can name only the senders that it has been told of. */
+    void introduce(CoreAddressVector.Entry entry) {
+        if (connected == null && endpoint.receives.lentTo != null) {
+            var unused = of(entry).dial();
+        }
+    }
+
     Stream<Peer> all() {
         return byEntry.values().stream();
     }

@@ -2,7 +2,10 @@ package io.weft.spi;
 
 import org.osgi.annotation.versioning.ConsumerType;
 
-/** The receive queue of a provider that matches by itself. Used under the gate. */
+/**
+ * The receive queue of a provider that matches by itself. Core opens a channel to each address as it is inserted, so
+ * that the provider can name it as a sender. Used under the gate.
+ */
 @ConsumerType
 public interface OwnMatching {
     /** Takes a receive, or returns false if there is no room. It may complete the receive within the call. */
