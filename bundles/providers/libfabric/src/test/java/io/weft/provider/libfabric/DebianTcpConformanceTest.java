@@ -1,0 +1,11 @@
+package io.weft.provider.libfabric;
+
+import io.weft.kit.ConformanceKit;
+import io.weft.kit.Subject;
+
+class DebianTcpConformanceTest extends ConformanceKit {
+    @Override
+    protected Subject subject() {
+        return Builds.DEBIAN.tcp();
+    }
+}
