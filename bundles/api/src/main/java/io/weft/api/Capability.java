@@ -31,5 +31,7 @@ public enum Capability {
     /** Peers can be on other hosts. */
     REMOTE_PEERS,
     /** Traffic can be protected by mutual TLS. */
-    TLS
+    TLS,
+    /** Domains and regions can have an {@link AuthorizationKey}. */
+    AUTHORIZATION_KEYS
 }

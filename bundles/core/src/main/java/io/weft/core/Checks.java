@@ -1,6 +1,7 @@
 package io.weft.core;
 
 import io.weft.api.AtomicOp;
+import io.weft.api.AuthorizationKey;
 import io.weft.api.Capability;
 import io.weft.api.Datatype;
 import io.weft.api.ErrorCode;
@@ -15,6 +16,7 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** The checks of an application's arguments. Each failure is built out of line, to keep the data path small. */
 final class Checks {
@@ -89,6 +91,20 @@ final class Checks {
                     ErrorCode.UNSUPPORTED,
                     "a " + info.type() + " endpoint of " + info.provider() + " lacks the capability " + capability);
         }
+    }
+
+    /** Refuses a key, without reading it, where the API version or the provider has none. */
+    static void authorizationKey(FabricInfo info, @Nullable AuthorizationKey key) {
+        if (key == null) {
+            return;
+        }
+        if (info.hints().apiVersion().compareTo(AuthorizationKey.SINCE) < 0) {
+            throw new WeftException(
+                    ErrorCode.INVALID,
+                    "an authorization key needs API version " + AuthorizationKey.SINCE + ", not "
+                            + info.hints().apiVersion());
+        }
+        require(info, Capability.AUTHORIZATION_KEYS);
     }
 
     static int within(String what, int value, int least, int most) {

@@ -63,6 +63,7 @@ final class CoreFabric implements Fabric {
     }
 
     private CoreDomain open(boolean ownsFabric) {
+        Checks.authorizationKey(info, info.hints().authorizationKey());
         return platform.survey(info.hints(), survey -> {
             CoreDomain domain = adopt(new CoreDomain(this, ownsFabric));
             try {

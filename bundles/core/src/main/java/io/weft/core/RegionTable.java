@@ -37,6 +37,7 @@ final class RegionTable {
 
     CoreRegion register(ByteBuffer buffer, int offset, int length, RegionOptions options) {
         Checks.range(buffer, offset, length, options.access().contains(Access.REMOTE_WRITE));
+        Checks.authorizationKey(domain.info(), options.authorizationKey());
         Long chosen = options.key();
         if (chosen != null || options.virtualAddressing()) {
             Checks.require(domain.info(), Capability.REGION_KEYS);
@@ -51,7 +52,8 @@ final class RegionTable {
         }
         long address = options.virtualAddressing() ? addressOf(buffer) + offset : 0;
         long key = chosen != null ? chosen : freeKey();
-        Region region = new Region(key, address, buffer, offset, length, options.access(), counter != null);
+        Region region = new Region(
+                key, address, buffer, offset, length, options.access(), counter != null, options.authorizationKey());
         RegionBinding binding = domain.top.<@Nullable RegionBinding>call(transport -> transport.register(region));
         CoreRegion made = new CoreRegion(domain, region, binding, counter);
         DomainHandle allocation = domain.allocations.holding(buffer);

@@ -1,8 +1,10 @@
 package io.weft.spi;
 
 import io.weft.api.Access;
+import io.weft.api.AuthorizationKey;
 import java.nio.ByteBuffer;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Memory that an application has opened to peers. Immutable.
@@ -14,6 +16,14 @@ import java.util.Set;
  * @param length its length
  * @param access what peers may do
  * @param counted whether the target counts accesses, so that each must pass its {@link Inbox}
+ * @param authorizationKey the key that peers' domains must have; null for this domain's
  */
 public record Region(
-        long key, long address, ByteBuffer buffer, int offset, int length, Set<Access> access, boolean counted) {}
+        long key,
+        long address,
+        ByteBuffer buffer,
+        int offset,
+        int length,
+        Set<Access> access,
+        boolean counted,
+        @Nullable AuthorizationKey authorizationKey) {}

@@ -51,6 +51,9 @@ final class HintCheck {
         if (hints.tls() != null) {
             missing.add(Capability.TLS);
         }
+        if (hints.authorizationKey() != null) {
+            missing.add(Capability.AUTHORIZATION_KEYS);
+        }
         missing.removeAll(offer.capabilities());
         if (!missing.isEmpty()) {
             List<Capability> offered = offer.capabilities().stream().sorted().toList();
