@@ -1,5 +1,7 @@
 package io.weft.api;
 
+import io.weft.api.stream.StreamEndpoint;
+import io.weft.api.stream.StreamOptions;
 import org.osgi.annotation.versioning.ProviderType;
 
 /**
@@ -17,6 +19,9 @@ public interface ConnectionRequest {
 
     /** Accepts, with an endpoint on the listener's domain, which then gets {@link Event.Connected}. */
     Endpoint accept(byte[] data, EndpointOptions options);
+
+    /** Accepts on a domain that was found for {@link EndpointType#STREAM}. If this fails, the peer is rejected. */
+    StreamEndpoint acceptStream(byte[] data, StreamOptions options);
 
     /** Rejects. The peer gets {@link Event.ConnectionFailed} with the code {@code REJECTED} and the data. */
     void reject(byte[] data);

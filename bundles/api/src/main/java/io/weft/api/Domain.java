@@ -1,5 +1,8 @@
 package io.weft.api;
 
+import io.weft.api.stream.StreamEndpoint;
+import io.weft.api.stream.StreamListener;
+import io.weft.api.stream.StreamOptions;
 import java.nio.ByteBuffer;
 import java.util.List;
 import org.osgi.annotation.versioning.ProviderType;
@@ -28,6 +31,12 @@ public interface Domain extends Handle {
      * posted at once.
      */
     Endpoint connect(Address listener, byte[] data, EndpointOptions options);
+
+    /** Starts to connect a byte stream, whose outcome {@link StreamEndpoint#awaitConnected} tells. */
+    StreamEndpoint connectStream(Address listener, byte[] data, StreamOptions options);
+
+    /** Listens at the options' address, and keeps up to {@code backlog} accepted streams, at most 65,536. */
+    StreamListener listenForStreams(StreamOptions options, int backlog);
 
     /** Opens a queue with room for 262,144 operations. It takes memory only as it fills. */
     CompletionQueue openCompletionQueue();

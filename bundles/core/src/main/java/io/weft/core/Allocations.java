@@ -38,6 +38,11 @@ final class Allocations {
             free();
         }
 
+        @Nullable
+        SharedMemory shared() {
+            return null;
+        }
+
         void free() {
             ByteBuffer whole = memory.duplicate().clear();
             while (whole.hasRemaining()) {
@@ -62,6 +67,11 @@ final class Allocations {
             this.mapping = mapping;
             shared = new SharedMemory(file.id(), file.descriptor(), mapping.address() + SharedMemory.DATA_OFFSET, size);
             vouch(file.id());
+        }
+
+        @Override
+        SharedMemory shared() {
+            return shared;
         }
 
         private void vouch(long id) {

@@ -23,6 +23,9 @@ import io.weft.api.RegionOptions;
 import io.weft.api.ScalableEndpoint;
 import io.weft.api.SharedReceiveContext;
 import io.weft.api.WeftException;
+import io.weft.api.stream.StreamEndpoint;
+import io.weft.api.stream.StreamListener;
+import io.weft.api.stream.StreamOptions;
 import io.weft.core.discovery.Installed;
 import io.weft.core.discovery.Survey;
 import io.weft.core.progress.Clock;
@@ -219,6 +222,10 @@ final class CoreDomain implements Domain {
                 type, options.local() != null ? options.local() : info().hints().local());
     }
 
+    private EndpointType connectedType() {
+        return info().type() == EndpointType.STREAM ? EndpointType.STREAM : EndpointType.CONNECTED;
+    }
+
     private EndpointType connectionlessType() {
         return info().type() == EndpointType.DATAGRAM ? EndpointType.DATAGRAM : EndpointType.RELIABLE_DATAGRAM;
     }
@@ -247,7 +254,7 @@ final class CoreDomain implements Domain {
 
     @Override
     public PassiveEndpoint listen(EndpointOptions options) {
-        EndpointSpec spec = listeningSpec(EndpointType.CONNECTED, options);
+        EndpointSpec spec = listeningSpec(connectedType(), options);
         return open(() -> CorePassiveEndpoint.open(this, spec, options));
     }
 
@@ -260,8 +267,24 @@ final class CoreDomain implements Domain {
                 this, remote, options, inbox -> top.call(transport -> transport.connect(spec, remote, copy, inbox))));
     }
 
+    @Override
+    public StreamEndpoint connectStream(Address listener, byte[] data, StreamOptions options) {
+        EndpointSpec spec = spec(EndpointType.STREAM, options.local());
+        Address remote = resolve(listener);
+        byte[] copy = connectionData(data);
+        return open(() ->
+                new CoreStream(this, remote, owner -> top.transport.connectStream(spec, remote, copy, options, owner)));
+    }
+
+    @Override
+    public StreamListener listenForStreams(StreamOptions options, int backlog) {
+        EndpointSpec spec =
+                listeningSpec(EndpointType.STREAM, EndpointOptions.defaults().withLocal(options.local()));
+        return open(() -> new CoreStreamListener(this, spec, options, backlog));
+    }
+
     byte[] connectionData(byte[] data) {
-        int most = fabric.info(EndpointType.CONNECTED).limits().connectionDataSize();
+        int most = fabric.info(connectedType()).limits().connectionDataSize();
         if (data.length > most) {
             throw new WeftException(
                     ErrorCode.LIMIT, "connection data is at most " + most + " bytes, not " + data.length);
@@ -333,7 +356,9 @@ final class CoreDomain implements Domain {
 
     List<PeerStatus> peers() {
         return gated(() -> handles.stream()
-                .flatMap(handle -> handle instanceof CoreEndpoint endpoint ? endpoint.peers.statuses() : Stream.empty())
+                .flatMap(handle -> handle instanceof CoreEndpoint endpoint
+                        ? endpoint.peers.statuses()
+                        : handle instanceof CoreStream stream ? Stream.of(stream.statusNow()) : Stream.empty())
                 .toList());
     }
 

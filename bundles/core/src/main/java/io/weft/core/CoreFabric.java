@@ -11,6 +11,7 @@ import io.weft.api.Hints;
 import io.weft.api.WaitSet;
 import io.weft.api.WeftException;
 import io.weft.core.discovery.Candidate;
+import io.weft.core.progress.Waits;
 import java.util.EnumMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -79,6 +80,21 @@ final class CoreFabric implements Fabric {
     @Override
     public WaitSet openWaitSet() {
         return adopt(new CoreWaitSet(this));
+    }
+
+    @Override
+    public boolean tryWait(Handle handle) {
+        requireOpen();
+        boolean streams = info.type() == EndpointType.STREAM;
+        if (!(handle instanceof WaitableHandle waitable)
+                || waitable.domain.fabric() != this
+                || (streams && !(handle instanceof CoreStream))) {
+            throw new IllegalArgumentException(
+                    handle + " is not " + (streams ? "an endpoint" : "a waitable handle") + " of " + this);
+        }
+        boolean idle = Waits.look(waitable) >= 0;
+        waitable.requireOpen();
+        return idle;
     }
 
     private synchronized <T extends Handle> T adopt(T child) {

@@ -10,6 +10,8 @@ import io.weft.api.EventQueue;
 import io.weft.api.Failure;
 import io.weft.api.PassiveEndpoint;
 import io.weft.api.WeftException;
+import io.weft.api.stream.StreamEndpoint;
+import io.weft.api.stream.StreamOptions;
 import io.weft.spi.CommonSettings;
 import io.weft.spi.EndpointSpec;
 import io.weft.spi.Listener;
@@ -76,6 +78,12 @@ final class CorePassiveEndpoint extends DomainHandle implements PassiveEndpoint,
                 return CoreEndpoint.connected(
                         domain, peer, options, inbox -> domain.top.call(any -> take().accept(copy, inbox)));
             });
+        }
+
+        @Override
+        public StreamEndpoint acceptStream(byte[] answer, StreamOptions options) {
+            byte[] copy = domain.connectionData(answer);
+            return domain.open(() -> new CoreStream(domain, peer, owner -> take().acceptStream(copy, options, owner)));
         }
 
         @Override

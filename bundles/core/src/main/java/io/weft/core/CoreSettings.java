@@ -28,8 +28,17 @@ final class CoreSettings {
     static final Setting<Long> MEMORY_LIMIT =
             Setting.size("memory.limit", "4 GiB", 0, 1L << 50, "Bytes of open allocations in one domain.");
 
+    static final Setting<String> SOCKETS_PROVIDER = Setting.text(
+            "sockets.provider", "", "The stream provider of the socket factory services. Empty for the best one.");
+
     static final List<Setting<?>> ALL = List.of(
-            SEND_QUEUE, UNEXPECTED_PEER_LIMIT, UNEXPECTED_ENDPOINT_LIMIT, PEER_LIMIT, CLOSE_LINGER, MEMORY_LIMIT);
+            SEND_QUEUE,
+            UNEXPECTED_PEER_LIMIT,
+            UNEXPECTED_ENDPOINT_LIMIT,
+            PEER_LIMIT,
+            CLOSE_LINGER,
+            MEMORY_LIMIT,
+            SOCKETS_PROVIDER);
 
     private CoreSettings() {}
 }

@@ -9,17 +9,21 @@ import io.weft.core.progress.Scope;
 import io.weft.spi.DomainContext;
 import io.weft.spi.Lower;
 import io.weft.spi.Offer;
+import io.weft.spi.OwnMemory;
 import io.weft.spi.Settings;
 import io.weft.spi.SharedMemory;
 import io.weft.spi.Source;
 import io.weft.spi.Timer;
 import io.weft.spi.TransportDomain;
 import io.weft.spi.Watch;
+import java.nio.ByteBuffer;
 import java.nio.channels.SelectableChannel;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -86,6 +90,31 @@ final class Layer implements DomainContext, Scope {
         }
     }
 
+    private final class Owned implements OwnMemory {
+        private final Allocations.Plain allocation;
+
+        Owned(Allocations.Plain allocation) {
+            this.allocation = allocation;
+        }
+
+        @Override
+        public ByteBuffer buffer() {
+            return allocation.memory;
+        }
+
+        @Override
+        public @Nullable SharedMemory shared() {
+            return allocation.shared();
+        }
+
+        @Override
+        public void close() {
+            owned.remove(this);
+            allocation.discard();
+        }
+    }
+
+    private final Set<Owned> owned = new HashSet<>();
     private final CoreDomain domain;
     private final Candidate candidate;
     private final @Nullable Layer upper;
@@ -203,6 +232,7 @@ final class Layer implements DomainContext, Scope {
         }
         lowers.forEach(Beneath::closeAll);
         lowers.clear();
+        List.copyOf(owned).forEach(Owned::close);
         domain.progress.release(this);
     }
 
@@ -229,6 +259,13 @@ final class Layer implements DomainContext, Scope {
     @Override
     public void offload(Runnable task, Watch whenDone) {
         domain.fabric().platform.driver.offload(task, whenDone);
+    }
+
+    @Override
+    public OwnMemory allocate(int size) {
+        Owned made = new Owned(domain.allocations.allocate(size));
+        owned.add(made);
+        return made;
     }
 
     @Override

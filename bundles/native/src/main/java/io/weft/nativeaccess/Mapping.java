@@ -35,6 +35,11 @@ public final class Mapping {
         return new Mapping(address, size);
     }
 
+    /** Takes charge of addresses that a fragment has mapped. */
+    public static Mapping adopt(long address, long size) {
+        return new Mapping(address, size);
+    }
+
     public long address() {
         return address;
     }

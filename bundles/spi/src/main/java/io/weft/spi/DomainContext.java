@@ -34,6 +34,13 @@ public interface DomainContext {
      */
     void offload(Runnable task, Watch whenDone);
 
+    /**
+     * Allocates memory for the provider itself.
+     *
+     * @throws io.weft.api.WeftException {@code LIMIT} past the setting {@code memory.limit}
+     */
+    OwnMemory allocate(int size);
+
     /** The open allocation of this domain that holds that range of addresses; null if there is none. */
     @Nullable
     SharedMemory allocationAt(long address, int length);

@@ -1,6 +1,7 @@
 package io.weft.spi;
 
 import io.weft.api.Address;
+import io.weft.api.stream.StreamOptions;
 import org.osgi.annotation.versioning.ConsumerType;
 import org.osgi.annotation.versioning.ProviderType;
 
@@ -22,6 +23,11 @@ public interface Listener {
 
         /** The inbox hears {@code connected}, or {@code lost} if the peer has gone, later and not from this call. */
         Connection accept(byte[] data, Inbox inbox);
+
+        /** As {@link #accept}, for a listener of streams. If it throws, it has rejected the request. */
+        default StreamTransport acceptStream(byte[] data, StreamOptions options, StreamTransport.Owner owner) {
+            throw new IllegalStateException("the request is not for a stream");
+        }
 
         void reject(byte[] data);
     }

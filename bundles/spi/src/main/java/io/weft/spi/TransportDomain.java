@@ -3,6 +3,7 @@ package io.weft.spi;
 import io.weft.api.Address;
 import io.weft.api.ErrorCode;
 import io.weft.api.WeftException;
+import io.weft.api.stream.StreamOptions;
 import org.jspecify.annotations.Nullable;
 import org.osgi.annotation.versioning.ConsumerType;
 
@@ -23,6 +24,12 @@ public interface TransportDomain {
 
     /** Starts a connection. The inbox hears of the outcome later, never from within this call. */
     default Connection connect(EndpointSpec spec, Address listener, byte[] data, Inbox inbox) {
+        throw unsupported(spec);
+    }
+
+    /** Starts a stream. The owner hears of the outcome later, never from within this call. */
+    default StreamTransport connectStream(
+            EndpointSpec spec, Address listener, byte[] data, StreamOptions options, StreamTransport.Owner owner) {
         throw unsupported(spec);
     }
 

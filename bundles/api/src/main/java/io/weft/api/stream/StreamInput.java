@@ -1,0 +1,60 @@
+package io.weft.api.stream;
+
+import io.weft.api.WeftException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.SocketTimeoutException;
+import java.nio.ByteBuffer;
+import java.util.Objects;
+import java.util.function.IntSupplier;
+
+/** An endpoint's input, as a blocking stream. Thread-safe. */
+final class StreamInput extends InputStream {
+    private final StreamEndpoint endpoint;
+    private final IntSupplier timeoutMillis;
+
+    StreamInput(StreamEndpoint endpoint, IntSupplier timeoutMillis) {
+        this.endpoint = endpoint;
+        this.timeoutMillis = timeoutMillis;
+    }
+
+    @Override
+    public int read() throws IOException {
+        byte[] one = new byte[1];
+        return read(one, 0, 1) < 0 ? -1 : one[0] & 0xff;
+    }
+
+    @Override
+    public int read(byte[] bytes, int offset, int length) throws IOException {
+        Objects.checkFromIndexSize(offset, length, bytes.length);
+        ByteBuffer target = ByteBuffer.wrap(bytes);
+        Patience patience = Patience.of(timeoutMillis.getAsInt());
+        try {
+            int count;
+            while ((count = endpoint.read(target, offset, length)) == 0 && length > 0) {
+                if (!endpoint.awaitReadable(patience.left())) {
+                    throw new SocketTimeoutException("Read timed out");
+                }
+            }
+            return count;
+        } catch (WeftException fault) {
+            throw IoFaults.ofTransfer(fault);
+        } catch (InterruptedException interrupt) {
+            throw IoFaults.interrupted(0);
+        }
+    }
+
+    @Override
+    public int available() throws IOException {
+        try {
+            return endpoint.readable();
+        } catch (WeftException fault) {
+            throw IoFaults.ofTransfer(fault);
+        }
+    }
+
+    @Override
+    public void close() {
+        endpoint.close();
+    }
+}

@@ -1,0 +1,52 @@
+package io.weft.api.stream;
+
+import io.weft.api.WeftException;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.util.Objects;
+import java.util.concurrent.locks.ReentrantLock;
+
+/** An endpoint's output, as a blocking stream. Thread-safe: the bytes of one write stay together. */
+final class StreamOutput extends OutputStream {
+    private final StreamEndpoint endpoint;
+    private final ReentrantLock writing = new ReentrantLock();
+
+    StreamOutput(StreamEndpoint endpoint) {
+        this.endpoint = endpoint;
+    }
+
+    @Override
+    public void write(int value) throws IOException {
+        write(new byte[] {(byte) value}, 0, 1);
+    }
+
+    @Override
+    public void write(byte[] bytes, int offset, int length) throws IOException {
+        Objects.checkFromIndexSize(offset, length, bytes.length);
+        ByteBuffer source = ByteBuffer.wrap(bytes);
+        int done = 0;
+        try {
+            // A pending interrupt stops only a write that has to wait, so that a farewell still goes out.
+            if (!writing.tryLock()) {
+                writing.lockInterruptibly();
+            }
+            try {
+                while ((done += endpoint.write(source, offset + done, length - done)) < length) {
+                    endpoint.awaitWritable(Patience.FOREVER);
+                }
+            } finally {
+                writing.unlock();
+            }
+        } catch (WeftException fault) {
+            throw IoFaults.ofTransfer(fault);
+        } catch (InterruptedException interrupt) {
+            throw IoFaults.interrupted(done);
+        }
+    }
+
+    @Override
+    public void close() {
+        endpoint.close();
+    }
+}

@@ -1,0 +1,269 @@
+package io.weft.api.stream;
+
+import io.weft.api.FabricRegistry;
+import io.weft.api.Handle;
+import io.weft.api.Hints;
+import io.weft.api.WeftException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.net.SocketException;
+import java.net.SocketImpl;
+import java.net.SocketOption;
+import java.net.SocketTimeoutException;
+import java.net.UnknownHostException;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What stands behind a {@link Socket} or a {@link ServerSocket}, which keep the rules of their own states. Thread-safe:
+ * its lock guards the handles and is never held while waiting, so that a close ends any wait.
+ */
+final class StreamSocketImpl extends SocketImpl {
+    private static final int LONGEST_BACKLOG = 4096;
+
+    private final FabricRegistry registry;
+    private final Hints hints;
+    private final SocketSettings settings = new SocketSettings();
+
+    private @Nullable SocketDomain domain;
+    private @Nullable StreamEndpoint endpoint;
+    private @Nullable StreamListener listener;
+    private @Nullable OutputStream output;
+    private @Nullable InetSocketAddress local;
+    private boolean closed;
+
+    StreamSocketImpl(FabricRegistry registry, Hints hints) {
+        this.registry = registry;
+        this.hints = hints;
+    }
+
+    @Override
+    protected void create(boolean stream) {}
+
+    @Override
+    protected synchronized void bind(InetAddress host, int wanted) {
+        local = new InetSocketAddress(host, wanted);
+        address = host;
+        localport = wanted;
+    }
+
+    @Override
+    protected void connect(String host, int remotePort) throws IOException {
+        connect(new InetSocketAddress(host, remotePort), 0);
+    }
+
+    @Override
+    protected void connect(InetAddress host, int remotePort) throws IOException {
+        connect(new InetSocketAddress(host, remotePort), 0);
+    }
+
+    @Override
+    protected void connect(SocketAddress target, int timeoutMillis) throws IOException {
+        InetSocketAddress remote = (InetSocketAddress) target;
+        if (remote.isUnresolved()) {
+            throw new UnknownHostException(remote.getHostName());
+        }
+        Patience patience = Patience.of(timeoutMillis);
+        boolean up = false;
+        try {
+            StreamEndpoint dialled = dial(remote);
+            up = dialled.awaitConnected(patience.left());
+            if (!up) {
+                throw new SocketTimeoutException("Connect timed out");
+            }
+            established(dialled, remote);
+        } catch (WeftException fault) {
+            throw IoFaults.ofSetUp(fault);
+        } catch (InterruptedException interrupt) {
+            throw IoFaults.interrupted(0);
+        } finally {
+            if (!up) {
+                close();
+            }
+        }
+    }
+
+    private synchronized StreamEndpoint dial(InetSocketAddress remote) throws IOException {
+        endpoint = openDomain().connect(remote, local, settings.sizes());
+        return endpoint;
+    }
+
+    private synchronized SocketDomain openDomain() throws SocketException {
+        requireOpen();
+        if (domain == null) {
+            domain = new SocketDomain(registry, hints);
+        }
+        return domain;
+    }
+
+    private synchronized void established(StreamEndpoint connected, InetSocketAddress remote) {
+        local = SocketDomain.socketAddress(connected.address());
+        localport = local.getPort();
+        address = remote.getAddress();
+        port = remote.getPort();
+        output = new StreamOutput(connected);
+        settings.fixSizes(connected.options());
+    }
+
+    @Override
+    protected synchronized void listen(int backlog) throws IOException {
+        InetSocketAddress wanted = Objects.requireNonNull(local);
+        try {
+            listener = openDomain().listen(wanted, settings.sizes(), Math.min(backlog, LONGEST_BACKLOG));
+            localport = SocketDomain.socketAddress(listener.address()).getPort();
+        } catch (WeftException fault) {
+            throw IoFaults.ofSetUp(fault);
+        }
+    }
+
+    @Override
+    protected void accept(SocketImpl accepted) throws IOException {
+        Patience patience = Patience.of(settings.timeoutMillis());
+        try {
+            while (!handOver((StreamSocketImpl) accepted)) {
+                if (!listener().await(patience.left())) {
+                    throw new SocketTimeoutException("Accept timed out");
+                }
+            }
+        } catch (WeftException fault) {
+            throw IoFaults.ofTransfer(fault);
+        } catch (InterruptedException interrupt) {
+            throw IoFaults.interrupted(0);
+        }
+    }
+
+    private synchronized boolean handOver(StreamSocketImpl accepted) throws SocketException {
+        StreamEndpoint next = listener().accept();
+        if (next != null) {
+            accepted.adopt(openDomain().share(), next, localport);
+        }
+        return next != null;
+    }
+
+    private synchronized void adopt(SocketDomain shared, StreamEndpoint accepted, int listeningPort) {
+        domain = shared;
+        endpoint = accepted;
+        established(accepted, SocketDomain.socketAddress(accepted.peer()));
+        localport = listeningPort;
+    }
+
+    private synchronized void requireOpen() throws SocketException {
+        if (closed) {
+            throw new SocketException("Socket closed");
+        }
+    }
+
+    private synchronized StreamListener listener() throws SocketException {
+        requireOpen();
+        return Objects.requireNonNull(listener);
+    }
+
+    private synchronized StreamEndpoint endpoint() throws SocketException {
+        requireOpen();
+        if (endpoint == null) {
+            throw new SocketException("Socket is not connected");
+        }
+        return endpoint;
+    }
+
+    @Override
+    protected InputStream getInputStream() throws IOException {
+        return new StreamInput(endpoint(), settings::timeoutMillis);
+    }
+
+    @Override
+    protected synchronized OutputStream getOutputStream() throws IOException {
+        requireOpen();
+        return Objects.requireNonNull(output);
+    }
+
+    @Override
+    protected int available() throws IOException {
+        return getInputStream().available();
+    }
+
+    @Override
+    protected void shutdownInput() throws IOException {
+        shut(StreamEndpoint::shutdownInput);
+    }
+
+    @Override
+    protected void shutdownOutput() throws IOException {
+        shut(StreamEndpoint::shutdownOutput);
+    }
+
+    private void shut(Consumer<StreamEndpoint> direction) throws IOException {
+        try {
+            direction.accept(endpoint());
+        } catch (WeftException fault) {
+            throw IoFaults.ofTransfer(fault);
+        }
+    }
+
+    @Override
+    protected void sendUrgentData(int data) throws IOException {
+        throw new SocketException("a stream has no urgent data");
+    }
+
+    @Override
+    public void setOption(int id, Object value) throws SocketException {
+        settings.set(id, value);
+    }
+
+    @Override
+    public synchronized Object getOption(int id) throws SocketException {
+        if (id == SO_BINDADDR) {
+            return (local != null ? local : new InetSocketAddress(0)).getAddress();
+        }
+        return settings.get(id);
+    }
+
+    @Override
+    protected <T> void setOption(SocketOption<T> name, T value) throws IOException {
+        if (!name.type().isInstance(value)) {
+            throw new IllegalArgumentException(name + " cannot be " + value);
+        }
+        settings.set(idOf(name), value);
+    }
+
+    @Override
+    protected <T> T getOption(SocketOption<T> name) throws IOException {
+        return name.type().cast(settings.get(idOf(name)));
+    }
+
+    private static int idOf(SocketOption<?> name) {
+        Integer id = SocketSettings.IDS.get(name);
+        if (id == null) {
+            throw new UnsupportedOperationException("a stream has no socket option " + name);
+        }
+        return id;
+    }
+
+    @Override
+    protected Set<SocketOption<?>> supportedOptions() {
+        return SocketSettings.IDS.keySet();
+    }
+
+    @Override
+    protected void close() {
+        Handle open;
+        SocketDomain used;
+        synchronized (this) {
+            open = endpoint != null ? endpoint : listener;
+            used = closed ? null : domain;
+            closed = true;
+        }
+        if (open != null) {
+            open.close();
+        }
+        if (used != null) {
+            used.release();
+        }
+    }
+}

@@ -1,0 +1,421 @@
+package io.weft.core;
+
+import io.weft.api.Address;
+import io.weft.api.Domain;
+import io.weft.api.EndpointType;
+import io.weft.api.ErrorCode;
+import io.weft.api.FabricInfo;
+import io.weft.api.Failure;
+import io.weft.api.PeerStatus;
+import io.weft.api.Route;
+import io.weft.api.WeftException;
+import io.weft.api.stream.StreamEndpoint;
+import io.weft.api.stream.StreamOptions;
+import io.weft.core.progress.Awaited;
+import io.weft.core.progress.Clock;
+import io.weft.core.progress.Waits;
+import io.weft.spi.StreamTransport;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** A byte stream: the gate, the waits, and the life of its transport. Its public methods are thread-safe. */
+final class CoreStream extends WaitableHandle implements StreamEndpoint, StreamTransport.Owner {
+    private static final byte[] NO_DATA = {};
+
+    private final FabricInfo info;
+    private final Address peer;
+    private final Awaited untilSettled = new Until(progress, this::isSettled);
+    private final Awaited untilReadable = new Until(progress, this::canRead);
+    private final Awaited untilWritable = new Until(progress, this::canWrite);
+
+    private StreamTransport transport;
+    private volatile Address address;
+    private final StreamOptions options;
+    private byte[] answer = NO_DATA;
+    private @Nullable Route route;
+    private @Nullable Failure failure;
+    private boolean connected;
+    private boolean finished;
+    private boolean inputShut;
+    private boolean outputShut;
+    private boolean lastWriteShort;
+    private volatile boolean closing;
+    private long sentBytes;
+    private long receivedBytes;
+    private long shortWrites;
+
+    CoreStream(CoreDomain domain, Address peer, Function<StreamTransport.Owner, StreamTransport> opener) {
+        super(domain);
+        this.peer = peer;
+        info = domain.fabric().info(EndpointType.STREAM);
+        transport = domain.top.call(any -> opener.apply(this));
+        address = transport.address();
+        options = transport.options();
+    }
+
+    // What the provider reports.
+
+    @Override
+    public void connected(byte[] data) {
+        connected = true;
+        answer = data.clone();
+        address = transport.address();
+    }
+
+    @Override
+    public void finished() {
+        finished = true;
+    }
+
+    @Override
+    public void routed(@Nullable Route now) {
+        route = now;
+    }
+
+    @Override
+    public void lost(Failure cause, byte[] data) {
+        failure = cause;
+        route = null;
+        if (!connected) {
+            answer = data.clone();
+        }
+    }
+
+    boolean wasConnected() {
+        return connected;
+    }
+
+    boolean neverConnected() {
+        return !connected && failure != null;
+    }
+
+    // Reading.
+
+    @Override
+    public int read(ByteBuffer target, int offset, int length) {
+        return read(target, offset, length, true);
+    }
+
+    @Override
+    public int peek(ByteBuffer target, int offset, int length) {
+        return read(target, offset, length, false);
+    }
+
+    private int read(ByteBuffer target, int offset, int length, boolean consumes) {
+        Checks.range(target, offset, length, true);
+        progress.enter();
+        try {
+            int count = prepareRead(length);
+            if (count > 0) {
+                transport.peek(target, offset, count);
+                if (consumes) {
+                    consume(count);
+                }
+            }
+            return count;
+        } finally {
+            progress.leave();
+        }
+    }
+
+    @Override
+    public long read(ByteBuffer[] targets, int first, int count) {
+        int wanted = remaining(targets, first, count, true);
+        progress.enter();
+        try {
+            int total = prepareRead(wanted);
+            for (int i = first, left = total; left > 0; i++) {
+                ByteBuffer target = targets[i];
+                int piece = Math.min(left, target.remaining());
+                transport.peek(target, target.position(), piece);
+                consume(piece);
+                target.position(target.position() + piece);
+                left -= piece;
+            }
+            return total;
+        } finally {
+            progress.leave();
+        }
+    }
+
+    private static int remaining(ByteBuffer[] buffers, int first, int count, boolean filled) {
+        Objects.checkFromIndexSize(first, count, buffers.length);
+        long total = 0;
+        for (int i = first; i < first + count; i++) {
+            Checks.range(buffers[i], buffers[i].position(), buffers[i].remaining(), filled);
+            total += buffers[i].remaining();
+        }
+        return (int) Math.min(total, Integer.MAX_VALUE);
+    }
+
+    /** How many of the wanted bytes there are, or the end of the stream. */
+    private int prepareRead(int wanted) {
+        requireNotClosing();
+        if (wanted == 0) {
+            return 0;
+        } else if (inputShut) {
+            return END;
+        }
+        if (transport.readable() < wanted) {
+            progress.poll();
+        }
+        int count = Math.min(transport.readable(), wanted);
+        if (count == 0 && finished) {
+            return END;
+        } else if (count == 0 && failure != null) {
+            throw failure.toException();
+        }
+        return count;
+    }
+
+    private void consume(int count) {
+        transport.consume(count);
+        receivedBytes += count;
+    }
+
+    @Override
+    public int readable() {
+        progress.enter();
+        try {
+            requireNotClosing();
+            progress.poll();
+            return inputShut ? 0 : transport.readable();
+        } finally {
+            progress.leave();
+        }
+    }
+
+    @Override
+    public void shutdownInput() {
+        runWhileOpen(() -> inputShut = true);
+    }
+
+    // Writing.
+
+    @Override
+    public int write(ByteBuffer source, int offset, int length) {
+        Checks.range(source, offset, length, false);
+        progress.enter();
+        try {
+            int count = prepareWrite(length);
+            if (count > 0) {
+                transport.write(source, offset, count, false);
+            }
+            return count;
+        } finally {
+            progress.leave();
+        }
+    }
+
+    @Override
+    public long write(ByteBuffer[] sources, int first, int count) {
+        int wanted = remaining(sources, first, count, false);
+        progress.enter();
+        try {
+            int total = prepareWrite(wanted);
+            for (int i = first, left = total; left > 0; i++) {
+                ByteBuffer source = sources[i];
+                int piece = Math.min(left, source.remaining());
+                left -= piece;
+                transport.write(source, source.position(), piece, left > 0);
+                source.position(source.position() + piece);
+            }
+            return total;
+        } finally {
+            progress.leave();
+        }
+    }
+
+    /** How many of the bytes are to be taken. */
+    private int prepareWrite(int wanted) {
+        requireNotClosing();
+        if (transport.writable() < wanted || transport.hasBacklog()) {
+            progress.poll();
+        }
+        if (outputShut) {
+            throw new WeftException(ErrorCode.INVALID, "the output of " + this + " is shut down");
+        } else if (failure != null) {
+            throw failure.toException();
+        }
+        domain.requireRunning();
+        int count = Math.min(transport.writable(), wanted);
+        lastWriteShort = count < wanted;
+        shortWrites += lastWriteShort ? 1 : 0;
+        sentBytes += count;
+        return count;
+    }
+
+    @Override
+    public int writable() {
+        progress.enter();
+        try {
+            requireNotClosing();
+            progress.poll();
+            return refusesWrites() ? 0 : transport.writable();
+        } finally {
+            progress.leave();
+        }
+    }
+
+    private boolean refusesWrites() {
+        return outputShut || failure != null || domain.stopped != null;
+    }
+
+    @Override
+    public void shutdownOutput() {
+        runWhileOpen(this::endOutput);
+    }
+
+    private void endOutput() {
+        if (!outputShut) {
+            outputShut = true;
+            lastWriteShort = false;
+            transport.shutdownOutput();
+        }
+    }
+
+    // Waiting.
+
+    private boolean isSettled() {
+        return closing || connected || failure != null;
+    }
+
+    private boolean canRead() {
+        return closing || transport.readable() > 0 || finished || inputShut || failure != null;
+    }
+
+    private boolean canWrite() {
+        return closing || transport.writable() > 0 || refusesWrites();
+    }
+
+    @Override
+    boolean isReady() {
+        return canRead() || (lastWriteShort && canWrite());
+    }
+
+    @Override
+    public boolean awaitConnected(Duration timeout) throws InterruptedException {
+        return await(untilSettled, timeout)
+                && whileOpen(() -> {
+                    if (!connected) {
+                        throw Objects.requireNonNull(failure).toException();
+                    }
+                    return true;
+                });
+    }
+
+    @Override
+    public boolean awaitReadable(Duration timeout) throws InterruptedException {
+        return await(untilReadable, timeout);
+    }
+
+    @Override
+    public boolean awaitWritable(Duration timeout) throws InterruptedException {
+        return await(untilWritable, timeout);
+    }
+
+    private boolean await(Awaited condition, Duration timeout) throws InterruptedException {
+        boolean over = Waits.await(condition, Clock.after(timeout));
+        requireNotClosing();
+        return over;
+    }
+
+    // Ending.
+
+    private void requireNotClosing() {
+        if (closing) {
+            throw new WeftException(ErrorCode.CLOSED, this + " is closed");
+        }
+    }
+
+    @Override
+    boolean isDrained() {
+        return transport.drained();
+    }
+
+    @Override
+    public void close() {
+        domain.runGated(() -> {
+            closing = true;
+            endOutput();
+        });
+        domain.linger(this, this::isDrained);
+        domain.runGated(this::discard);
+        domain.fabric().platform.driver.settle();
+    }
+
+    @Override
+    void end(Failure cause) {
+        StreamRemains remains = new StreamRemains(address, options);
+        StreamTransport ending = transport;
+        boolean whole = finished;
+        transport = remains;
+        finished = false;
+        domain.top.quietly(() -> {
+            remains.salvage(ending, domain.allocations);
+            finished = whole;
+        });
+        domain.top.quietly(ending::close);
+        failure = failure == null ? cause : failure;
+        route = null;
+    }
+
+    @Override
+    void release() {
+        closing = true;
+        domain.top.quietly(transport::close);
+        transport = new StreamRemains(address, options);
+    }
+
+    @Override
+    public PeerStatus status() {
+        return whileOpen(this::statusNow);
+    }
+
+    PeerStatus statusNow() {
+        Map<String, Long> counters = new HashMap<>(
+                Map.of("sent.bytes", sentBytes, "received.bytes", receivedBytes, "back.pressure", shortWrites));
+        transport.report(counters::put);
+        return new PeerStatus(info.provider(), address, peer, 0, route, counters);
+    }
+
+    @Override
+    public byte[] answer() {
+        return whileOpen(() -> answer.clone());
+    }
+
+    @Override
+    public FabricInfo info() {
+        return info;
+    }
+
+    @Override
+    public Domain domain() {
+        return domain;
+    }
+
+    @Override
+    public Address address() {
+        return address;
+    }
+
+    @Override
+    public Address peer() {
+        return peer;
+    }
+
+    @Override
+    public StreamOptions options() {
+        return options;
+    }
+
+    @Override
+    public String toString() {
+        return "stream to " + peer;
+    }
+}
