@@ -50,6 +50,10 @@ public final class Operation {
     private final long[] remoteAddresses = new long[MAX_REMOTE_SEGMENTS];
     private final int[] remoteLengths = new int[MAX_REMOTE_SEGMENTS];
     private final long[] remoteKeys = new long[MAX_REMOTE_SEGMENTS];
+    // The first buffer is kept in fields, which are cheaper to read at each post.
+    private ByteBuffer firstBuffer = EMPTY;
+    private int firstOffset;
+    private int firstLength;
     private Kind kind = Kind.SEND;
     private int modifiers;
     private int segments;
@@ -116,7 +120,13 @@ public final class Operation {
 
     /** Adds a local buffer. */
     public Operation buffer(ByteBuffer buffer, int offset, int length) {
-        if (segments == MAX_SEGMENTS) {
+        if (segments == 0) {
+            firstBuffer = buffer;
+            firstOffset = offset;
+            firstLength = length;
+            segments = 1;
+            return this;
+        } else if (segments == MAX_SEGMENTS) {
             throw new IllegalArgumentException("an operation has at most " + MAX_SEGMENTS + " buffers");
         }
         buffers[segments] = buffer;
@@ -127,7 +137,7 @@ public final class Operation {
 
     /** One of the local buffers. */
     public ByteBuffer buffer(int segment) {
-        return buffers[segment];
+        return segment == 0 ? firstBuffer : buffers[segment];
     }
 
     /** Adds a range of a peer's region. */
@@ -272,11 +282,11 @@ public final class Operation {
     }
 
     public int offset(int segment) {
-        return offsets[segment];
+        return segment == 0 ? firstOffset : offsets[segment];
     }
 
     public int length(int segment) {
-        return lengths[segment];
+        return segment == 0 ? firstLength : lengths[segment];
     }
 
     public int remoteSegments() {

@@ -53,7 +53,7 @@ final class PeerChannel implements Inbox {
 
     @Override
     public boolean deliver(Header header, ByteBuffer source, int offset) {
-        return receives.deliver(this, header, source, offset) || Inbox.super.deliver(header, source, offset);
+        if (receives.deliver(peer, header, source, offset)) { endpoint.count(EndpointOptions.Counted.RECEIVE, true); return true; } return Inbox.super.deliver(header, source, offset);
     }
 
     @Override

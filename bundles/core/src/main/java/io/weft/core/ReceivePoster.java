@@ -51,7 +51,7 @@ abstract class ReceivePoster extends WaitableHandle implements ReceiveContext {
         Checks.range(buffer, offset, length, true);
         progress.enter();
         try {
-            PostedReceive receive = queue().prepare();
+            PostedReceive receive = queue().prepare(modifiers);
             if (receive == null) {
                 return false;
             }
@@ -75,7 +75,7 @@ abstract class ReceivePoster extends WaitableHandle implements ReceiveContext {
         if ((modifiers & (Operation.MULTI | Operation.DISCARD)) != 0) {
             Checks.specialReceive(operation);
         }
-        PostedReceive receive = queue().prepare();
+        PostedReceive receive = queue().prepare(modifiers);
         if (receive == null) {
             return false;
         }

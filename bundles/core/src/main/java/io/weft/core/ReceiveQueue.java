@@ -30,8 +30,7 @@ final class ReceiveQueue {
 
     final HeldMessages held;
     private final CoreCompletionQueue completions;
-    private final PostedReceives tagged = new PostedReceives();
-    private final PostedReceives untagged = new PostedReceives();
+    private final PostedReceives tagged = new PostedReceives(this::blank); private final PostedReceives untagged = new PostedReceives(this::blank);
     /** By the context of the peek. A claimed message that is lost leaves its cause. */
     private final Map<Long, Object> claimed = new HashMap<>();
 
@@ -59,28 +58,27 @@ final class ReceiveQueue {
 
     // The application's side.
 
+    private PostedReceive blank() {
+        return free.isEmpty() ? new PostedReceive(this) : free.removeLast();
+    }
+
     /** A blank receive, to be filled and then posted; null if there is no room for its completion. */
     @Nullable
-    PostedReceive prepare() {
-        if (!completions.hasRoom()) {
-            return null;
-        }
-        if (free.isEmpty()) {
-            free.addLast(new PostedReceive(this));
-        }
-        // It stays in the pool until it is posted, so a check that throws loses nothing.
-        return free.getLast();
+    PostedReceive prepare(int modifiers) {
+        return completions.hasRoom() ? posted((modifiers & Operation.TAGGED) != 0).blank() : null;
     }
 
     /** Posts the prepared receive. The source is the peer that it is directed at, if the queue is that peer's alone. */
     boolean post(PostedReceive receive, @Nullable Peer source) {
-        free.removeLast();
         completions.reserve();
-        receive.messageFlags = 0;
-        if (lentTo == null && held.isEmpty() && !receive.is(Operation.MULTI | Operation.PEEK | Operation.CLAIM)) {
-            posted(receive.is(Operation.TAGGED)).add(receive);
+        PostedReceives posted = posted(receive.is(Operation.TAGGED));
+        if (lentTo == null
+                && !receive.is(Operation.MULTI | Operation.PEEK | Operation.CLAIM)
+                && (held.isEmpty() || held.find(receive, source) == null)) {
+            posted.post();
             return true;
         }
+        posted.withdrawBlank();
         return postSlowly(receive, source);
     }
 
@@ -93,11 +91,11 @@ final class ReceiveQueue {
             peek(receive, source);
         } else if (receive.is(Operation.CLAIM)) {
             receiveClaimed(receive);
-        } else {
-            posted(receive.is(Operation.TAGGED)).add(receive);
-            for (HeldMessage message; (message = held.find(receive, source)) != null; ) {
+        } else if (!receive.is(Operation.MULTI)) {
+ give(Objects.requireNonNull(held.find(receive, source)), receive);
+ } else { untagged.add(receive); for (HeldMessage message; (message = held.find(receive, source)) != null; ) {
                 PostedReceive target = take(receive, message.length);
-                boolean last = target == receive || receive.retired;
+                boolean last = receive.retired;
                 give(message, target);
                 if (last) {
                     break;
@@ -208,19 +206,28 @@ final class ReceiveQueue {
 
     // The provider's side.
 
-    /** The usual case in one step: a plain receive is posted, and nothing earlier from the peer is under way. */
-    boolean deliver(PeerChannel from, Header header, ByteBuffer source, int offset) {
-        Peer peer = from.peer;
-        boolean isTagged = header.has(Header.TAGGED);
+    /** The usual case in one step: the oldest receive takes it all, and nothing earlier from the peer is under way. */
+    boolean deliver(Peer peer, Header header, ByteBuffer source, int offset) {
+        int flags = header.flags;
+        int length = header.length;
+        boolean isTagged = (flags & Header.TAGGED) != 0;
+        long tag = isTagged ? header.tag : 0;
         PostedReceives posted = posted(isTagged);
-        PostedReceive receive = posted.find(isTagged ? header.tag : 0, peer.entry.slot);
-        if (receive == null || receive.is(Operation.MULTI) || !peer.arrivals.isEmpty()) {
+        PostedReceive receive = posted.oldest();
+        CoreAddressVector.Entry sender = peer.entry;
+        if (receive == null
+                || !receive.accepts(tag, sender.slot)
+                || length > receive.bytes.length()
+                || receive.is(Operation.SILENT)
+                || !peer.arrivals.isEmpty()) {
             return false;
         }
-        posted.remove(receive);
-        receive.bytes.copyFrom(0, source, offset, header.length);
-        receive.matched(header.flags, header.tag, header.data, header.length);
-        finish(receive, peer);
+        posted.finishOldest();
+        long data = (flags & Header.HAS_DATA) != 0 ? header.data : 0;
+        completions.add(receive.context, PostedReceive.completionFlags(isTagged, flags), length, tag, data, sender.handle, receive.offset);
+        peer.receivedMessages++;
+        peer.receivedBytes += length;
+        receive.bytes.copyFrom(0, source, offset, length);
         return true;
     }
 
@@ -284,8 +291,7 @@ final class ReceiveQueue {
     }
 
     private PostedReceive share(PostedReceive whole, int position, int length) {
-        PostedReceive share = free.isEmpty() ? new PostedReceive(this) : free.removeLast();
-        completions.reserve();
+        PostedReceive share = blank(); completions.reserve();
         share.whole = whole;
         share.context = whole.context;
         share.modifiers = whole.modifiers & Operation.SILENT;
@@ -335,28 +341,12 @@ final class ReceiveQueue {
 
     // Endings.
 
-    /** Reports a receive that a message matched, and recycles it. */
-    void finish(PostedReceive receive, @Nullable Peer from) {
-        if (from != null
-                && receive.failure == null
-                && receive.whole == null
-                && receive.messageLength <= receive.bytes.length()
-                && !receive.is(LOOKS_ONLY | Operation.SILENT)) {
-            from.receivedMessages++;
-            from.receivedBytes += receive.messageLength;
-            report(receive, receive.completionFlags(), from.entry.handle);
-            from.endpoint.count(EndpointOptions.Counted.RECEIVE, true);
-            free.addLast(receive);
-        } else {
-            finishSlowly(receive, from);
-        }
-    }
-
     private void report(PostedReceive receive, int flags, long peer) {
         completions.add(receive.context, flags, receive.messageLength, receive.tag, receive.data, peer, receive.offset);
     }
 
-    private void finishSlowly(PostedReceive receive, @Nullable Peer from) {
+    /** Reports a receive that a message matched, and recycles it. */
+    void finish(PostedReceive receive, @Nullable Peer from) {
         PostedReceive whole = receive.whole;
         boolean lastShare = whole != null && --whole.sharesUnderWay == 0 && whole.retired;
         boolean releases = lastShare && whole != null && whole.failure == null;
@@ -425,17 +415,14 @@ final class ReceiveQueue {
     }
 
     private void recycle(PostedReceive receive) {
-        receive.failure = null;
-        receive.whole = null;
+        receive.messageFlags = 0; receive.failure = null; receive.whole = null;
         receive.sourceChannel = null;
         receive.bytes.clear();
         free.addLast(receive);
     }
 
     void failDirected(int slot, Failure cause) {
-        if (tagged.hasDirected() || untagged.hasDirected()) {
-            failEach(all().filter(receive -> receive.sourceSlot == slot), cause);
-        }
+        failEach(Stream.concat(tagged.directedAt(slot), untagged.directedAt(slot)), cause);
     }
 
     void failAll(Failure cause) {
@@ -470,7 +457,7 @@ final class ReceiveQueue {
 
     /** Lets go of the application's buffers. */
     void close() {
-        free.clear();
+        tagged.close(); untagged.close(); free.clear();
         claimed.clear();
     }
 }

@@ -60,14 +60,13 @@ final class Sender {
 
     boolean post(Operation operation, Peer peer) {
         int modifiers = operation.modifiers();
-        checks.modifiers(operation.kind(), modifiers);
         Send send = spare;
         send.flags = headerFlags(modifiers);
         send.tag = operation.tag();
         send.data = operation.data();
         send.context = operation.context();
         send.modifiers = modifiers;
-        if (operation.kind() == Operation.Kind.SEND) {
+        if (operation.kind() == Operation.Kind.SEND) { checks.modifiers(Operation.Kind.SEND, modifiers);
             send.kind = Header.MESSAGE;
             checks.gather(operation, send.payload, false);
             checks.size(send.payload.length(), modifiers);
@@ -85,7 +84,7 @@ final class Sender {
                 | ((modifiers & Operation.DELIVERY_COMPLETE) != 0 ? Header.DELIVERY_COMPLETE : 0);
     }
 
-    private void describeRemote(Operation operation, Send send) {
+    private void describeRemote(Operation operation, Send send) { checks.modifiers(operation.kind(), operation.modifiers());
         if (operation.kind() == Operation.Kind.READ) {
             send.kind = Header.READ;
             send.payload.clear();

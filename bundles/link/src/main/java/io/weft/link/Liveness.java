@@ -86,7 +86,7 @@ final class Liveness {
     private void watchAfresh() {
         stalledTicks = 0;
         answered = false;
-        acknowledgedAtTick = session.outgoing.acknowledged;
+        acknowledgedAtTick = session.outgoing.log.acknowledged;
         stall.schedule(stallTickNanos << stalls);
     }
 
@@ -94,12 +94,12 @@ final class Liveness {
     private void stallTick() {
         Outgoing outgoing = session.outgoing;
         Path path = outgoing.path;
-        if (outgoing.acknowledged != acknowledgedAtTick) {
+        if (outgoing.log.acknowledged != acknowledgedAtTick) {
             stalls = 0;
         }
-        if (outgoing.sent == outgoing.acknowledged) {
+        if (outgoing.log.sent == outgoing.log.acknowledged) {
             watching = false;
-        } else if (path == null || outgoing.acknowledged != acknowledgedAtTick) {
+        } else if (path == null || outgoing.log.acknowledged != acknowledgedAtTick) {
             watchAfresh();
         } else if (answered && ++stalledTicks == STALLED_TICKS) {
             // It may only be slow, so the next one gets longer.

@@ -41,24 +41,21 @@ final class Outgoing implements Exchange.Wire {
                 path.breakSoon(failure);
             }
             failure = null;
-            if (sequence < acknowledged) {
+            if (sequence < log.acknowledged) {
                 session.advanceSoon();
             }
         }
     }
 
     private final Session session;
-    private final ReplayLog log;
+    final ReplayLog log;
     private final OutboundQueue backlog = new OutboundQueue();
     private final ArrayDeque<Piece> pieces = new ArrayDeque<>(1);
     private final ArrayDeque<Piece> freePieces = new ArrayDeque<>(1);
     private final WritesUnderWay writes = new WritesUnderWay();
     private long epoch;
 
-    /** The number of the next frame. */
-    long sent;
-    /** How many frames the peer has. */
-    long acknowledged;
+    
 
     long replayed;
 
@@ -71,7 +68,7 @@ final class Outgoing implements Exchange.Wire {
     }
 
     boolean isIdle() {
-        return sent == acknowledged && backlog.isEmpty();
+        return log.sent == log.acknowledged && backlog.isEmpty();
     }
 
     boolean hasChores() {
@@ -114,18 +111,13 @@ final class Outgoing implements Exchange.Wire {
     }
 
     private int append(int flags, long tag, int length) {
-        Path on = path;
-        return on != null && on.isCongested() ? ReplayLog.FULL : log.append(flags, tag, length);
+        session.liveness.awaitProgress(); Path on = path; return on != null && on.isCongested() ? ReplayLog.FULL : log.append(flags, tag, length);
     }
 
     private void emit(int flags, long tag, int at, int length) {
         Path on = path;
         if (on != null) {
-            on.carry(Wire.word(flags, sent, session.incoming.tell()), tag, log.bytes, at, length);
-        }
-        if (sent++ == acknowledged) {
-            session.liveness.awaitProgress();
-        }
+            on.carry(Wire.word(flags, log.sent - 1, session.incoming.tell()), tag, log.bytes, at, length); }
     }
 
     /** Sends as much of a frame as there is room for, and returns whether that was all. */
@@ -144,7 +136,7 @@ final class Outgoing implements Exchange.Wire {
     private boolean appendHeader(Outbound frame) {
         int inline = frame.length <= Wire.EAGER_LIMIT ? frame.length : 0;
         int size = HeaderCodec.size(frame);
-        int at = writes.holdsBack(frame, acknowledged) ? ReplayLog.FULL : append(Wire.FRAME, 0, size + inline);
+        int at = writes.holdsBack(frame, log.acknowledged) ? ReplayLog.FULL : append(Wire.FRAME, 0, size + inline);
         if (at == ReplayLog.FULL) {
             return false;
         }
@@ -161,16 +153,15 @@ final class Outgoing implements Exchange.Wire {
         }
         Piece piece = freePieces.isEmpty() ? new Piece() : freePieces.removeLast();
         piece.frame = frame;
-        piece.sequence = sent++;
+        piece.sequence = log.sent - 1;
         piece.length = Math.min(frame.length - frame.progress, Wire.PIECE_SIZE);
         piece.payload.window(frame.payload, frame.progress, piece.length);
         frame.progress += piece.length;
         piece.last = frame.progress == frame.length;
         if (piece.last && frame.kind == Header.WRITE) {
-            writes.add(frame, sent, acknowledged);
+            writes.add(frame, log.sent, log.acknowledged);
         }
         pieces.add(piece);
-        session.liveness.awaitProgress();
         lend(piece);
         return true;
     }
@@ -187,19 +178,19 @@ final class Outgoing implements Exchange.Wire {
 
     /** Takes the low bits of the peer's count, which is stale if it came by a slow way. Returns whether it is news. */
     boolean acknowledge(int received) {
-        int more = received - (int) acknowledged;
+        int more = received - (int) log.acknowledged;
         if (more <= 0) {
             return false;
         }
-        Protocol.require(more <= sent - acknowledged, "it acknowledged frames that were never sent");
+        Protocol.require(more <= log.sent - log.acknowledged, "it acknowledged frames that were never sent");
         log.drop(more);
-        acknowledged += more;
+        
         return true;
     }
 
     /** Completes the long frames that are acknowledged, and sends what was waiting for room. */
     void doChores() {
-        for (Piece piece; (piece = pieces.peek()) != null && piece.sequence < acknowledged && piece.lentTo == null; ) {
+        for (Piece piece; (piece = pieces.peek()) != null && piece.sequence < log.acknowledged && piece.lentTo == null; ) {
             Outbound frame = Objects.requireNonNull(pieces.remove().frame);
             piece.frame = null;
             piece.payload.clear();
@@ -238,22 +229,16 @@ final class Outgoing implements Exchange.Wire {
     /** Starts again on another path. Only a rail that has been emptied of pieces may be left. */
     void switchTo(Path next) {
         path = next;
-        next.carry(Wire.word(Wire.START, ++epoch, session.incoming.tell()), acknowledged, log.bytes, 0, 0);
-        replayed += sent - acknowledged;
+        next.carry(Wire.word(Wire.START, ++epoch, session.incoming.tell()), log.acknowledged, log.bytes, 0, 0);
+        replayed += log.sent - log.acknowledged;
         Iterator<Piece> unacknowledged = pieces.stream()
-                .filter(piece -> piece.sequence >= acknowledged)
+                .filter(piece -> piece.sequence >= log.acknowledged)
                 .toList()
                 .iterator();
-        long[] sequence = {acknowledged};
-        log.forEach((flags, tag, offset, length) -> {
-            if (flags == Wire.PIECE) {
-                lend(unacknowledged.next());
-            } else {
-                next.carry(Wire.word(flags, sequence[0], session.incoming.tell()), tag, log.bytes, offset, length);
-            }
-            sequence[0]++;
-        });
-    }
+for (long frame = log.acknowledged; frame < log.sent; frame++) {
+ if (log.flags(frame) == Wire.PIECE) { lend(unacknowledged.next()); } else {
+ long word = Wire.word(log.flags(frame), frame, session.incoming.tell());
+ next.carry(word, log.tag(frame), log.bytes, log.offset(frame), log.length(frame)); } } }
 
     @Override
     public void flush() {

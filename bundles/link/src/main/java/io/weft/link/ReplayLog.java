@@ -4,35 +4,33 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
 /**
- * The frames that are sent and not yet acknowledged, in a ring that grows up to a limit. A record never crosses the end.
- *
- * <pre>
- * 0         4                 8      16
- * +---------+-----------------+------+----------
- * | length  | kind and flags  | tag  | payload        padded to 16; a length of -1 skips to the start
- * +---------+-----------------+------+----------
- * </pre>
+ * The frames that are sent and not yet acknowledged, by number. Their bytes lie in a ring, never across its end, and
+ * the rest of each in a row of a second ring. Both start small and grow as they fill, up to a limit.
  */
 final class ReplayLog {
     static final int FULL = -1;
 
-    private static final int LENGTH = 0;
-    private static final int FLAGS = LENGTH + Integer.BYTES;
-    private static final int TAG = FLAGS + Integer.BYTES;
-    private static final int PAYLOAD = TAG + Long.BYTES;
-    private static final int ALIGNMENT = 16;
-    private static final int SKIP = -1;
-    private static final int FIRST_CAPACITY = 2048;
+    private static final int POSITION = 0;
+    private static final int FLAGS_AND_LENGTH = POSITION + 1;
+    private static final int TAG = FLAGS_AND_LENGTH + 1;
+    private static final int ROW = TAG + 1;
+    /** The rows may take about as much memory as the bytes. */
+    private static final int BYTES_PER_ROW = 32;
 
-    /** Takes the records in order. */
-    interface Visitor {
-        void record(int flags, long tag, int offset, int length);
-    }
+    private static final int FIRST_ROWS = 16;
+    private static final int FIRST_CAPACITY = 1024;
 
     private final int largest;
+    private long[] rows = new long[FIRST_ROWS * ROW];
+    private int rowMask = FIRST_ROWS - 1;
     private int capacity = FIRST_CAPACITY;
     private long head;
     private long tail;
+
+    /** The number of the oldest frame, which is how many the peer has. */
+    long acknowledged;
+    /** The number of the next frame. */
+    long sent;
 
     /** Replaced when it grows. The old one keeps its bytes, for a rail that still holds some. */
     ByteBuffer bytes = allocate(FIRST_CAPACITY);
@@ -45,76 +43,89 @@ final class ReplayLog {
         return ByteBuffer.allocate(size).order(ByteOrder.LITTLE_ENDIAN);
     }
 
-    private static int size(int length) {
-        return (PAYLOAD + length + ALIGNMENT - 1) & -ALIGNMENT;
+    private int row(long frame) {
+        return ((int) frame & rowMask) * ROW;
     }
 
-    /** Adds a record, and returns where in {@link #bytes} its payload goes; or {@link #FULL}. */
+    /** Adds a frame, and returns where in {@link #bytes} its payload goes; or {@link #FULL}. */
     int append(int flags, long tag, int length) {
-        int size = size(length);
-        int at = (int) tail & (capacity - 1);
-        if (at + size > capacity || tail + size - head > capacity) {
-            if (!makeRoom(size)) {
-                return FULL;
-            }
-            at = (int) tail & (capacity - 1);
+        long end = tail + length;
+        boolean fits = ((int) tail & (capacity - 1)) + length <= capacity && end - head <= capacity;
+        if ((!fits || sent - acknowledged > rowMask) && !makeRoom(length)) {
+            return FULL;
         }
-        bytes.putLong(at + LENGTH, (long) flags << Integer.SIZE | length);
-        bytes.putLong(at + TAG, tag);
-        tail += size;
-        return at + PAYLOAD;
+        long position = tail;
+        int row = row(sent++);
+        rows[row + TAG] = tag;
+        rows[row + FLAGS_AND_LENGTH] = (long) flags << Integer.SIZE | length;
+        rows[row + POSITION] = position;
+        tail = position + length;
+        return (int) position & (capacity - 1);
     }
 
-    private boolean makeRoom(int size) {
+    private boolean makeRoom(int length) {
+        if (sent - acknowledged > rowMask) {
+            if (rowMask + 1 >= largest / BYTES_PER_ROW) {
+                return false;
+            }
+            growRows();
+        }
         while (true) {
             int at = (int) tail & (capacity - 1);
-            int skipped = at + size > capacity ? capacity - at : 0;
-            if (tail + skipped + size - head <= capacity) {
-                if (skipped > 0) {
-                    bytes.putInt(at + LENGTH, SKIP);
-                    tail += skipped;
-                }
+            int skipped = at + length > capacity ? capacity - at : 0;
+            if (tail + skipped + length - head <= capacity) {
+                tail += skipped;
                 return true;
             } else if (capacity == largest) {
                 return false;
             }
-            grow();
+            growBytes();
         }
     }
 
-    private void grow() {
+    private void growRows() {
+        long[] larger = new long[2 * rows.length];
+        int largerMask = 2 * rowMask + 1;
+        for (long frame = acknowledged; frame < sent; frame++) {
+            System.arraycopy(rows, row(frame), larger, ((int) frame & largerMask) * ROW, ROW);
+        }
+        rows = larger;
+        rowMask = largerMask;
+    }
+
+    private void growBytes() {
         ByteBuffer larger = allocate(2 * capacity);
-        forEach((flags, tag, offset, length) -> larger.put(bytes.slice(offset - PAYLOAD, size(length))));
+        int end = 0;
+        for (long frame = acknowledged; frame < sent; frame++) {
+            larger.put(end, bytes, offset(frame), length(frame));
+            rows[row(frame) + POSITION] = end;
+            end += length(frame);
+        }
         head = 0;
-        tail = larger.position();
-        bytes = larger.clear();
+        tail = end;
+        bytes = larger;
         capacity *= 2;
     }
 
-    /** Forgets the oldest records. */
+    /** Forgets the oldest frames. */
     void drop(int count) {
-        long position = head;
-        for (int left = count; left > 0; left--) {
-            position = recordAt(position);
-            position += size(bytes.getInt(((int) position & (capacity - 1)) + LENGTH));
-        }
-        head = position;
+        acknowledged += count;
+        head = acknowledged == sent ? tail : rows[row(acknowledged) + POSITION];
     }
 
-    private long recordAt(long position) {
-        int at = (int) position & (capacity - 1);
-        return bytes.getInt(at + LENGTH) == SKIP ? position + capacity - at : position;
+    int flags(long frame) {
+        return (int) (rows[row(frame) + FLAGS_AND_LENGTH] >>> Integer.SIZE);
     }
 
-    void forEach(Visitor visitor) {
-        for (long position = head; position < tail; ) {
-            position = recordAt(position);
-            if (position < tail) {
-                int at = (int) position & (capacity - 1);
-                int length = bytes.getInt(at + LENGTH);
-                visitor.record(bytes.getInt(at + FLAGS), bytes.getLong(at + TAG), at + PAYLOAD, length);
-                position += size(length);
-            }
-        }
+    long tag(long frame) {
+        return rows[row(frame) + TAG];
+    }
+
+    int offset(long frame) {
+        return (int) rows[row(frame) + POSITION] & (capacity - 1);
+    }
+
+    int length(long frame) {
+        return (int) rows[row(frame) + FLAGS_AND_LENGTH];
     }
 }

@@ -317,7 +317,7 @@ final class Session implements Connection, Control.Reader {
 
     @Override
     public boolean drained() {
-        return closed || outgoing.sent == outgoing.acknowledged;
+        return closed || outgoing.log.sent == outgoing.log.acknowledged;
     }
 
     // Acknowledging.
@@ -450,7 +450,7 @@ final class Session implements Connection, Control.Reader {
         counters.accept("link.swaps", Math.max(0, paths.switches - 1));
         counters.accept("link.retransmits", outgoing.replayed);
         counters.accept("link.duplicates.dropped", incoming.duplicates);
-        counters.accept("link.unacknowledged", outgoing.sent - outgoing.acknowledged);
+        counters.accept("link.unacknowledged", outgoing.log.sent - outgoing.log.acknowledged);
         counters.accept("link.pause.nanos", liveness.pauseNanos);
         counters.accept("link.pauses", liveness.pauses);
         if (outgoing.path != null) {

@@ -17,7 +17,6 @@ import org.jspecify.annotations.Nullable;
 public final class Segments {
     static final ByteBuffer NO_BYTES = ByteBuffer.allocate(0);
 
-    private static final VarHandle WORDS = MethodHandles.byteBufferViewVarHandle(long[].class, ByteOrder.nativeOrder());
     private static final int CAPACITY = Operation.MAX_SEGMENTS + 1;
     private static final int WINDOW = -1;
     private static final ByteBuffer[] NO_BUFFERS = {};
@@ -162,14 +161,19 @@ public final class Segments {
 
     /** Copies between buffers, even if an owner has lowered a limit since it posted the range. */
     public static void copy(ByteBuffer source, int sourceOffset, ByteBuffer target, int targetOffset, int bytes) {
+        // One word costs less than the set-up of a bulk copy.
+        if (bytes == Long.BYTES && sourceOffset + bytes <= source.limit() && targetOffset + bytes <= target.limit()) {
+            long word = source.getLong(sourceOffset);
+            target.putLong(targetOffset, source.order() == target.order() ? word : Long.reverseBytes(word));
+        } else {
+            copyInBulk(source, sourceOffset, target, targetOffset, bytes);
+        }
+    }
+
+    private static void copyInBulk(ByteBuffer source, int sourceOffset, ByteBuffer target, int targetOffset, int bytes) {
         if (sourceOffset + bytes > source.limit() || targetOffset + bytes > target.limit()) {
             target.duplicate().clear().put(targetOffset, source.duplicate().clear(), sourceOffset, bytes);
-        } else if (bytes >= Long.BYTES && bytes <= 2 * Long.BYTES) {
-            // Two words, which may overlap, cost less than the set-up of a bulk copy.
-            int last = bytes - Long.BYTES;
-            WORDS.set(target, targetOffset, (long) WORDS.get(source, sourceOffset));
-            WORDS.set(target, targetOffset + last, (long) WORDS.get(source, sourceOffset + last));
-        } else {
+        } else if (bytes > 0) {
             target.put(targetOffset, source, sourceOffset, bytes);
         }
     }
