@@ -52,8 +52,8 @@ final class Checks {
     /** By kind, the modifiers that are wrong or unsupported. The sign bit stands for the kind itself. */
     private final int[] refused = new int[Operation.Kind.values().length];
 
-private final int refusedBySend;
-private final int refusedByReceive;
+    private final int refusedBySend;
+    private final int refusedByReceive;
 
     Checks(FabricInfo info) {
         this.info = info;
@@ -66,7 +66,11 @@ private final int refusedByReceive;
         }
         for (Operation.Kind kind : Operation.Kind.values()) {
             int allowed = meaningful(kind) & ~unsupported;
-            refused[kind.ordinal()] = ~(info.has(capabilityOf(kind)) ? allowed | Integer.MIN_VALUE : allowed); } refusedBySend = refused[Operation.Kind.SEND.ordinal()]; refusedByReceive = refused[Operation.Kind.RECEIVE.ordinal()]; }
+            refused[kind.ordinal()] = ~(info.has(capabilityOf(kind)) ? allowed | Integer.MIN_VALUE : allowed);
+        }
+        refusedBySend = refused[Operation.Kind.SEND.ordinal()];
+        refusedByReceive = refused[Operation.Kind.RECEIVE.ordinal()];
+    }
 
     private static int meaningful(Operation.Kind kind) {
         return switch (kind) {
@@ -126,8 +130,10 @@ private final int refusedByReceive;
 
     void modifiers(Operation.Kind kind, int modifiers) {
         // The data path passes a constant kind, and then this is one field.
-int bits = kind == Operation.Kind.SEND ? refusedBySend : kind == Operation.Kind.RECEIVE ? refusedByReceive : refused[kind.ordinal()];
-if (((modifiers | Integer.MIN_VALUE) & bits) != 0) {
+        int bits = kind == Operation.Kind.SEND
+                ? refusedBySend
+                : kind == Operation.Kind.RECEIVE ? refusedByReceive : refused[kind.ordinal()];
+        if (((modifiers | Integer.MIN_VALUE) & bits) != 0) {
             refuse(kind, modifiers);
         }
     }

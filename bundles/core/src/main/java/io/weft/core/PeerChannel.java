@@ -53,7 +53,11 @@ final class PeerChannel implements Inbox {
 
     @Override
     public boolean deliver(Header header, ByteBuffer source, int offset) {
-        if (receives.deliver(peer, header, source, offset)) { endpoint.count(EndpointOptions.Counted.RECEIVE, true); return true; } return Inbox.super.deliver(header, source, offset);
+        if (receives.deliver(peer, header, source, offset)) {
+            endpoint.count(EndpointOptions.Counted.RECEIVE, true);
+            return true;
+        }
+        return Inbox.super.deliver(header, source, offset);
     }
 
     @Override

@@ -68,9 +68,13 @@ final class PostedReceive extends Arrival implements Receive {
         data = (flags & Header.HAS_DATA) != 0 ? remoteData : 0;
     }
 
-    int completionFlags() { return completionFlags(is(Operation.TAGGED), messageFlags); }
+    int completionFlags() {
+        return completionFlags(is(Operation.TAGGED), messageFlags);
+    }
 
-static int completionFlags(boolean tagged, int messageFlags) { return CompletionFlags.RECEIVE | (tagged ? CompletionFlags.TAGGED : 0)
+    static int completionFlags(boolean tagged, int messageFlags) {
+        return CompletionFlags.RECEIVE
+                | (tagged ? CompletionFlags.TAGGED : 0)
                 | ((messageFlags & Header.HAS_DATA) != 0 ? CompletionFlags.REMOTE_DATA : 0);
     }
 

@@ -55,7 +55,8 @@ final class PostedReceives {
     }
 
     /** The oldest receive, unless that is in the index; then, or if there is none, null. */
-    @Nullable PostedReceive oldest() {
+    @Nullable
+    PostedReceive oldest() {
         @Nullable PostedReceive[] slots = ring;
         return head == tail || anyIndexed ? null : slots[head & (slots.length - 1)];
     }
@@ -66,7 +67,8 @@ final class PostedReceives {
     }
 
     /** The oldest receive that accepts the message, now in the index; null if none does. */
-    @Nullable PostedReceive find(long tag, int sender) {
+    @Nullable
+    PostedReceive find(long tag, int sender) {
         PostedReceive found = anyIndexed ? index.find(tag, sender) : null;
         while (found == null && head != tail) {
             PostedReceive next = indexOldest();

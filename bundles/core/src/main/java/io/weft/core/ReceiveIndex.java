@@ -12,14 +12,15 @@ final class ReceiveIndex {
     private final Node<PostedReceive> masked = Node.list();
     private int directed;
     private int size;
-private long posted;
+    private long posted;
 
     private static int hash(long tag, int source) {
         return NodeTable.hash(tag) + source * 0x9E3779B1;
     }
 
     void add(PostedReceive receive) {
-        size++; receive.sequence = posted++;
+        size++;
+        receive.sequence = posted++;
         if (receive.sourceSlot != PostedReceive.ANY_SOURCE) {
             directed++;
         }
@@ -30,9 +31,12 @@ private long posted;
         }
     }
 
-    boolean isEmpty() { return size == 0; }
+    boolean isEmpty() {
+        return size == 0;
+    }
 
-void remove(PostedReceive receive) { size--;
+    void remove(PostedReceive receive) {
+        size--;
         if (receive.sourceSlot != PostedReceive.ANY_SOURCE) {
             directed--;
         }

@@ -30,7 +30,8 @@ final class ReceiveQueue {
 
     final HeldMessages held;
     private final CoreCompletionQueue completions;
-    private final PostedReceives tagged = new PostedReceives(this::blank); private final PostedReceives untagged = new PostedReceives(this::blank);
+    private final PostedReceives tagged = new PostedReceives(this::blank);
+    private final PostedReceives untagged = new PostedReceives(this::blank);
     /** By the context of the peek. A claimed message that is lost leaves its cause. */
     private final Map<Long, Object> claimed = new HashMap<>();
 
@@ -65,7 +66,9 @@ final class ReceiveQueue {
     /** A blank receive, to be filled and then posted; null if there is no room for its completion. */
     @Nullable
     PostedReceive prepare(int modifiers) {
-        return completions.hasRoom() ? posted((modifiers & Operation.TAGGED) != 0).blank() : null;
+        return completions.hasRoom()
+                ? posted((modifiers & Operation.TAGGED) != 0).blank()
+                : null;
     }
 
     /** Posts the prepared receive. The source is the peer that it is directed at, if the queue is that peer's alone. */
@@ -92,8 +95,10 @@ final class ReceiveQueue {
         } else if (receive.is(Operation.CLAIM)) {
             receiveClaimed(receive);
         } else if (!receive.is(Operation.MULTI)) {
- give(Objects.requireNonNull(held.find(receive, source)), receive);
- } else { untagged.add(receive); for (HeldMessage message; (message = held.find(receive, source)) != null; ) {
+            give(Objects.requireNonNull(held.find(receive, source)), receive);
+        } else {
+            untagged.add(receive);
+            for (HeldMessage message; (message = held.find(receive, source)) != null; ) {
                 PostedReceive target = take(receive, message.length);
                 boolean last = receive.retired;
                 give(message, target);
@@ -224,7 +229,14 @@ final class ReceiveQueue {
         }
         posted.finishOldest();
         long data = (flags & Header.HAS_DATA) != 0 ? header.data : 0;
-        completions.add(receive.context, PostedReceive.completionFlags(isTagged, flags), length, tag, data, sender.handle, receive.offset);
+        completions.add(
+                receive.context,
+                PostedReceive.completionFlags(isTagged, flags),
+                length,
+                tag,
+                data,
+                sender.handle,
+                receive.offset);
         peer.receivedMessages++;
         peer.receivedBytes += length;
         receive.bytes.copyFrom(0, source, offset, length);
@@ -291,7 +303,8 @@ final class ReceiveQueue {
     }
 
     private PostedReceive share(PostedReceive whole, int position, int length) {
-        PostedReceive share = blank(); completions.reserve();
+        PostedReceive share = blank();
+        completions.reserve();
         share.whole = whole;
         share.context = whole.context;
         share.modifiers = whole.modifiers & Operation.SILENT;
@@ -415,7 +428,9 @@ final class ReceiveQueue {
     }
 
     private void recycle(PostedReceive receive) {
-        receive.messageFlags = 0; receive.failure = null; receive.whole = null;
+        receive.messageFlags = 0;
+        receive.failure = null;
+        receive.whole = null;
         receive.sourceChannel = null;
         receive.bytes.clear();
         free.addLast(receive);
@@ -457,7 +472,9 @@ final class ReceiveQueue {
 
     /** Lets go of the application's buffers. */
     void close() {
-        tagged.close(); untagged.close(); free.clear();
+        tagged.close();
+        untagged.close();
+        free.clear();
         claimed.clear();
     }
 }

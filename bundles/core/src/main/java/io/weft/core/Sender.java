@@ -66,7 +66,8 @@ final class Sender {
         send.data = operation.data();
         send.context = operation.context();
         send.modifiers = modifiers;
-        if (operation.kind() == Operation.Kind.SEND) { checks.modifiers(Operation.Kind.SEND, modifiers);
+        if (operation.kind() == Operation.Kind.SEND) {
+            checks.modifiers(Operation.Kind.SEND, modifiers);
             send.kind = Header.MESSAGE;
             checks.gather(operation, send.payload, false);
             checks.size(send.payload.length(), modifiers);
@@ -84,7 +85,8 @@ final class Sender {
                 | ((modifiers & Operation.DELIVERY_COMPLETE) != 0 ? Header.DELIVERY_COMPLETE : 0);
     }
 
-    private void describeRemote(Operation operation, Send send) { checks.modifiers(operation.kind(), operation.modifiers());
+    private void describeRemote(Operation operation, Send send) {
+        checks.modifiers(operation.kind(), operation.modifiers());
         if (operation.kind() == Operation.Kind.READ) {
             send.kind = Header.READ;
             send.payload.clear();

@@ -148,7 +148,10 @@ final class Dialler implements Control.Reader {
         control = null;
         timer.cancel();
         if (!isResuming()) {
-            session.lose(new Failure(cause.code(), "cannot connect to " + session.peer + ": " + cause.message()));
+            boolean hungUp = cause.code() == ErrorCode.DISCONNECTED && theirNonce.length == 0;
+            String advice = hungUp ? "; is it a link endpoint, with TLS set as on this side?" : "";
+            session.lose(
+                    new Failure(cause.code(), "cannot connect to " + session.peer + ": " + cause.message() + advice));
         } else if (provesDeath(cause)) {
             session.doom(new Failure(ErrorCode.DISCONNECTED, session.peer + " is gone: " + cause.message()));
         } else {

@@ -55,8 +55,6 @@ final class Outgoing implements Exchange.Wire {
     private final WritesUnderWay writes = new WritesUnderWay();
     private long epoch;
 
-    
-
     long replayed;
 
     @Nullable
@@ -111,13 +109,16 @@ final class Outgoing implements Exchange.Wire {
     }
 
     private int append(int flags, long tag, int length) {
-        session.liveness.awaitProgress(); Path on = path; return on != null && on.isCongested() ? ReplayLog.FULL : log.append(flags, tag, length);
+        session.liveness.awaitProgress();
+        Path on = path;
+        return on != null && on.isCongested() ? ReplayLog.FULL : log.append(flags, tag, length);
     }
 
     private void emit(int flags, long tag, int at, int length) {
         Path on = path;
         if (on != null) {
-            on.carry(Wire.word(flags, log.sent - 1, session.incoming.tell()), tag, log.bytes, at, length); }
+            on.carry(Wire.word(flags, log.sent - 1, session.incoming.tell()), tag, log.bytes, at, length);
+        }
     }
 
     /** Sends as much of a frame as there is room for, and returns whether that was all. */
@@ -184,13 +185,14 @@ final class Outgoing implements Exchange.Wire {
         }
         Protocol.require(more <= log.sent - log.acknowledged, "it acknowledged frames that were never sent");
         log.drop(more);
-        
+
         return true;
     }
 
     /** Completes the long frames that are acknowledged, and sends what was waiting for room. */
     void doChores() {
-        for (Piece piece; (piece = pieces.peek()) != null && piece.sequence < log.acknowledged && piece.lentTo == null; ) {
+        for (Piece piece;
+                (piece = pieces.peek()) != null && piece.sequence < log.acknowledged && piece.lentTo == null; ) {
             Outbound frame = Objects.requireNonNull(pieces.remove().frame);
             piece.frame = null;
             piece.payload.clear();
@@ -235,10 +237,15 @@ final class Outgoing implements Exchange.Wire {
                 .filter(piece -> piece.sequence >= log.acknowledged)
                 .toList()
                 .iterator();
-for (long frame = log.acknowledged; frame < log.sent; frame++) {
- if (log.flags(frame) == Wire.PIECE) { lend(unacknowledged.next()); } else {
- long word = Wire.word(log.flags(frame), frame, session.incoming.tell());
- next.carry(word, log.tag(frame), log.bytes, log.offset(frame), log.length(frame)); } } }
+        for (long frame = log.acknowledged; frame < log.sent; frame++) {
+            if (log.flags(frame) == Wire.PIECE) {
+                lend(unacknowledged.next());
+            } else {
+                long word = Wire.word(log.flags(frame), frame, session.incoming.tell());
+                next.carry(word, log.tag(frame), log.bytes, log.offset(frame), log.length(frame));
+            }
+        }
+    }
 
     @Override
     public void flush() {

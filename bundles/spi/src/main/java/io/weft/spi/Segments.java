@@ -1,10 +1,7 @@
 package io.weft.spi;
 
 import io.weft.api.Operation;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -170,7 +167,8 @@ public final class Segments {
         }
     }
 
-    private static void copyInBulk(ByteBuffer source, int sourceOffset, ByteBuffer target, int targetOffset, int bytes) {
+    private static void copyInBulk(
+            ByteBuffer source, int sourceOffset, ByteBuffer target, int targetOffset, int bytes) {
         if (sourceOffset + bytes > source.limit() || targetOffset + bytes > target.limit()) {
             target.duplicate().clear().put(targetOffset, source.duplicate().clear(), sourceOffset, bytes);
         } else if (bytes > 0) {

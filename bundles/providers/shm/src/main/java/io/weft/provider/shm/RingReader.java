@@ -1,12 +1,12 @@
 package io.weft.provider.shm;
 
-import java.lang.invoke.VarHandle;
 import io.weft.spi.Header;
 import io.weft.spi.Inbound;
 import io.weft.spi.Inbox;
 import io.weft.spi.support.Exchange;
 import io.weft.spi.support.HeaderCodec;
 import io.weft.spi.support.Protocol;
+import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -45,7 +45,9 @@ final class RingReader {
 
     private long nextWord() {
         // An aligned read and a fence: as an acquiring read, at half the instructions.
-long word = ring.getLong((int) head & (capacity - 1)); VarHandle.acquireFence(); return word;
+        long word = ring.getLong((int) head & (capacity - 1));
+        VarHandle.acquireFence();
+        return word;
     }
 
     boolean hasRecord() {

@@ -1,0 +1,143 @@
+package io.weft.link;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.weft.api.Address;
+import io.weft.api.CompletionError;
+import io.weft.api.ErrorCode;
+import io.weft.api.Event;
+import io.weft.api.Hints;
+import io.weft.api.Route;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+class SurvivalTest {
+    private static final int[] SIZES = {0, 8, 3000, 8193, 70_000, 2_500_000};
+    private static final Hints FAULTY_FIRST = Station.HINTS.withSetting("link.rails", "faulty, shm");
+
+    @AfterEach
+    void mendTheRail() {
+        FaultyRail.FAULT.set(FaultyRail.Fault.NONE);
+    }
+
+    private static void exchange(Station from, long peer, Station to, int first) throws InterruptedException {
+        for (int i = 0; i < SIZES.length; i++) {
+            from.send(peer, first + i, SIZES[i]);
+        }
+        for (int i = 0; i < SIZES.length; i++) {
+            to.expect(first + i, SIZES[i]);
+        }
+    }
+
+    @Test
+    void theBestRailIsChosenAndTheSettingOverridesIt() throws InterruptedException {
+        try (Station from = new Station(Station.HINTS);
+                Station to = new Station(Station.HINTS);
+                Station onlyTcp = new Station(Station.HINTS.withSetting("link.rails", " TCP "))) {
+            exchange(from, from.peer(to.endpoint.address()), to, 0);
+            from.awaitRail("shm");
+            long other = from.peer(onlyTcp.endpoint.address());
+            exchange(from, other, onlyTcp, 0);
+            Route route = from.await(Event.RouteChanged.class, change -> change.peer() == other)
+                    .route();
+            assertThat(route.provider()).isEqualTo("tcp");
+            assertThat(route.reason()).contains("shm", "the peer does not offer it");
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"SWALLOW", "THROW"})
+    void trafficLeavesARailThatBreaks(FaultyRail.Fault fault) throws InterruptedException {
+        Hints hints = FAULTY_FIRST.withSetting("link.stall.timeout", "400ms");
+        try (Station from = new Station(hints);
+                Station to = new Station(hints)) {
+            long peer = from.peer(to.endpoint.address());
+            exchange(from, peer, to, 0);
+            from.awaitRail("faulty");
+            FaultyRail.FAULT.set(fault);
+            exchange(from, peer, to, 100);
+            from.awaitRail("shm");
+        }
+    }
+
+    @Test
+    void aRailThatNeverWorksNeverTakesOver() throws InterruptedException {
+        FaultyRail.FAULT.set(FaultyRail.Fault.SWALLOW);
+        try (Station from = new Station(FAULTY_FIRST);
+                Station to = new Station(FAULTY_FIRST)) {
+            exchange(from, from.peer(to.endpoint.address()), to, 0);
+            assertThat(from.await(Event.RouteChanged.class, change -> true)
+                            .route()
+                            .provider())
+                    .isEqualTo("shm");
+        }
+    }
+
+    @Test
+    void withNoRailInCommonEachOperationFailsAtTheDeadline() throws InterruptedException {
+        Hints shm = Station.HINTS.withSetting("link.rails", "shm").withSetting("link.rail.timeout", "200ms");
+        try (Station from = new Station(shm);
+                Station to = new Station(Station.HINTS.withSetting("link.rails", "tcp"))) {
+            long peer = from.peer(to.endpoint.address());
+            from.send(peer, 1, 8);
+            from.send(peer, 2, 100_000);
+            for (int context = 1; context <= 2; context++) {
+                CompletionError error = from.expectError();
+                assertThat(error.context()).isEqualTo(context);
+                assertThat(error.code()).isEqualTo(ErrorCode.UNAVAILABLE);
+                assertThat(error.failure().message()).contains("the peer does not offer it");
+            }
+        }
+    }
+
+    @Test
+    void aSessionOutlivesItsControlConnection() throws Exception {
+        try (Station from = new Station(Station.HINTS);
+                Station to = new Station(Station.HINTS);
+                Relay relay = new Relay(to.endpoint.address())) {
+            long peer = from.peer(relay.address());
+            for (int round = 0; relay.connections() < 4; round++) {
+                exchange(from, peer, to, 100 * round);
+                relay.cut();
+            }
+            exchange(from, peer, to, -100);
+            for (Event event; (event = to.endpoint.events().poll()) != null; ) {
+                assertThat(event).isNotInstanceOf(Event.PeerDown.class);
+            }
+        }
+    }
+
+    @Test
+    void aRestartedPeerIsNewAndGetsNothingOld() throws InterruptedException {
+        try (Station from = new Station(Station.HINTS)) {
+            Address address;
+            long peer;
+            try (Station first = new Station(Station.HINTS)) {
+                address = first.endpoint.address();
+                peer = from.peer(address);
+                exchange(from, peer, first, 0);
+                from.send(peer, 50, 100_000);
+            }
+            assertThat(from.expectError().context()).isEqualTo(50);
+            from.await(Event.PeerDown.class, down -> down.peer() == peer);
+            try (Station second = new Station(Station.HINTS.withLocal(address))) {
+                exchange(from, peer, second, 100);
+                from.await(Event.PeerUp.class, up -> up.peer() == peer);
+            }
+        }
+    }
+
+    @Test
+    void aListenerThatNeverAnswersTimesOut() throws Exception {
+        try (ServerSocket silent = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
+                Station from = new Station(Station.HINTS.withSetting("connect.timeout", "200ms"))) {
+            from.send(from.peer(Address.of("weft", (InetSocketAddress) silent.getLocalSocketAddress())), 1, 8);
+            assertThat(from.expectError().code()).isEqualTo(ErrorCode.TIMED_OUT);
+        }
+    }
+}

@@ -1,0 +1,78 @@
+package io.weft.provider.shm;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.weft.api.Access;
+import io.weft.api.Endpoint;
+import io.weft.api.Hints;
+import io.weft.api.MemoryRegion;
+import io.weft.api.Weft;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class CopyPathsTest {
+    private static final int SIZE = 3 << 20;
+    private static final Hints SHM = Hints.any().withProvider("shm");
+
+    private static ByteBuffer buffer(Endpoint endpoint, String kind) {
+        return switch (kind) {
+            case "allocated" -> endpoint.domain().allocate(SIZE).buffer();
+            case "direct" -> ByteBuffer.allocateDirect(SIZE);
+            default -> ByteBuffer.allocate(SIZE);
+        };
+    }
+
+    private static ByteBuffer filled(ByteBuffer buffer) {
+        for (int at = 0; at < SIZE; at += Integer.BYTES) {
+            buffer.putInt(at, at);
+        }
+        return buffer;
+    }
+
+    private static int await(Endpoint endpoint) throws InterruptedException {
+        return endpoint.completions().poll(endpoint.completions().newBatch(1), Duration.ofSeconds(60));
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "allocated, heap,   true,  1, 0",
+        "direct,    direct, true,  0, 1",
+        "direct,    direct, false, 0, 0",
+        "direct,    heap,   true,  0, 0",
+        "heap,      direct, true,  0, 0"
+    })
+    void aLargeMessageTakesOneCopyWhereTheMemoryAllows(String from, String to, String mayRead, long mapped, long read)
+            throws InterruptedException {
+        try (Endpoint sender = Weft.registry().openEndpoint(SHM);
+                Endpoint receiver = Weft.registry().openEndpoint(SHM.withSetting("shm.process.copy", mayRead))) {
+            ByteBuffer source = filled(buffer(sender, from));
+            ByteBuffer target = buffer(receiver, to);
+            receiver.receive(target, 0, SIZE, Endpoint.ANY_PEER, 1);
+            sender.send(source, 0, SIZE, sender.addresses().insert(receiver.address()), 2);
+            assertThat(await(receiver)).isEqualTo(1);
+            assertThat(target.mismatch(source)).isEqualTo(-1);
+            assertThat(receiver.peers().get(0).counters())
+                    .containsEntry("shm.mapped.copies", mapped)
+                    .containsEntry("shm.process.copies", read);
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"allocated, 2", "direct, 0"})
+    void anAllocatedRegionIsAccessedWithNoHelpFromTheTarget(String kind, long oneSided) throws InterruptedException {
+        try (Endpoint initiator = Weft.registry().openEndpoint(SHM);
+                Endpoint target = Weft.registry().openEndpoint(SHM)) {
+            MemoryRegion region = target.domain().register(buffer(target, kind), 0, SIZE, Access.values());
+            long peer = initiator.addresses().insert(target.address());
+            ByteBuffer source = filled(ByteBuffer.allocate(SIZE));
+            ByteBuffer copy = ByteBuffer.allocate(SIZE);
+            initiator.write(source, 0, SIZE, peer, region.address(), region.key(), 1);
+            initiator.read(copy, 0, SIZE, peer, region.address(), region.key(), 2);
+            assertThat(await(initiator) + await(initiator)).isEqualTo(2);
+            assertThat(copy.mismatch(source)).isEqualTo(-1);
+            assertThat(initiator.peers().get(0).counters()).containsEntry("shm.one.sided", oneSided);
+        }
+    }
+}

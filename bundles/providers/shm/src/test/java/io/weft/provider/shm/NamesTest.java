@@ -1,0 +1,83 @@
+package io.weft.provider.shm;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.weft.api.Address;
+import io.weft.api.Endpoint;
+import io.weft.api.ErrorCode;
+import io.weft.api.Hints;
+import io.weft.api.Weft;
+import io.weft.api.WeftException;
+import io.weft.nativeaccess.Libc;
+import java.io.IOException;
+import java.net.StandardProtocolFamily;
+import java.net.UnixDomainSocketAddress;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class NamesTest {
+    @TempDir
+    Path parent;
+
+    private Hints hints() {
+        return Hints.any().withProvider("shm").withSetting("shm.directory", parent.toString());
+    }
+
+    private Path folder() throws IOException {
+        return Files.createDirectories(
+                parent.resolve("weft-" + Libc.geteuid()),
+                PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+    }
+
+    /** A closed socket leaves its file, just as a killed process does. */
+    private Path abandon(String name) throws IOException {
+        Path socket = folder().resolve(name + ".sock");
+        ServerSocketChannel.open(StandardProtocolFamily.UNIX)
+                .bind(UnixDomainSocketAddress.of(socket))
+                .close();
+        return socket;
+    }
+
+    @Test
+    void aLiveNameIsRefusedAndAClosedOneLeavesNothing() throws IOException {
+        Hints named = hints().withLocal(Address.parse("shm://orders"));
+        try (Endpoint first = Weft.registry().openEndpoint(named)) {
+            assertThat(first.address()).hasToString("shm://orders");
+            assertThatThrownBy(() -> Weft.registry().openEndpoint(named))
+                    .isInstanceOfSatisfying(
+                            WeftException.class,
+                            refusal -> assertThat(refusal.code()).isEqualTo(ErrorCode.IN_USE));
+        }
+        assertThat(folder()).isEmptyDirectory();
+    }
+
+    @Test
+    void whatAKilledProcessLeftIsReclaimed() throws IOException {
+        Path leftover = abandon("999999999-0123456789ab");
+        assertThat(Weft.registry().find(hints())).isNotEmpty();
+        assertThat(leftover).doesNotExist();
+        abandon("orders");
+        Weft.registry()
+                .openEndpoint(hints().withLocal(Address.parse("shm://orders")))
+                .close();
+        assertThat(folder()).isEmptyDirectory();
+    }
+
+    @Test
+    void aFolderThatOthersCanEnterIsNotUsed() throws IOException {
+        Files.setPosixFilePermissions(folder(), PosixFilePermissions.fromString("rwxrwxrwx"));
+        assertThatThrownBy(() -> Weft.registry().openEndpoint(hints()))
+                .hasMessageContainingAll("only this user", "shm.directory");
+    }
+
+    @Test
+    void aNameTooLongForASocketSaysSo() {
+        Hints named = hints().withLocal(Address.parse("shm://" + "n".repeat(200)));
+        assertThatThrownBy(() -> Weft.registry().openEndpoint(named)).hasMessageContaining("too long");
+    }
+}
