@@ -33,6 +33,14 @@ public interface Provider {
      */
     List<Offer> offers(Settings settings);
 
+    /**
+     * What it offers on a machine that has all it needs, for the manual's table of features. A provider whose offers depend
+     * on a device or a library overrides this, and probes nothing.
+     */
+    default List<Offer> features(Settings defaults) {
+        return offers(defaults);
+    }
+
     /** What it can do on top of another provider's offer, as {@code NAME:LOWER}; see {@link DomainContext#beneath}. */
     default @Nullable Offer layerOn(Offer lower) {
         return null;

@@ -12,6 +12,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -55,6 +56,26 @@ record Candidate(long info, Offer offer, Names names, boolean ordered, boolean v
         if (Calls.wf_describe(info, attributes) == 0 || !NAME.matcher(name).matches()) {
             return null;
         }
+        return of(info, stack, name, Calls.wf_device_name(info), wanted, version, attributes);
+    }
+
+    /** What the tcp and shm providers of libfabric 2.6 come to. */
+    static List<Offer> typicalOffers() {
+        long[] attributes = new long[DATA_SIZE + 1];
+        attributes[MESSAGE_SIZE] = Integer.MAX_VALUE;
+        attributes[REMOTE_RANGES] = Operation.MAX_REMOTE_SEGMENTS;
+        attributes[DATA_SIZE] = Long.BYTES;
+        return Stream.of(
+                        Map.entry("shm", ORDER | SOURCE | ATOMICS),
+                        Map.entry("tcp", ORDER | SOURCE),
+                        Map.entry("tcp", CONNECTED | ORDER))
+                .map(met -> of(0, met.getKey(), met.getKey(), "any", met.getValue(), ApiVersion.CURRENT, attributes)
+                        .offer())
+                .toList();
+    }
+
+    private static Candidate of(
+            long info, String stack, String name, String device, int wanted, ApiVersion version, long[] attributes) {
         boolean connected = (wanted & CONNECTED) != 0;
         boolean earlyShm = name.equals("shm") && version.compareTo(SHM_MENDED) < 0;
         Set<Capability> capabilities = EnumSet.of(Capability.MESSAGES, Capability.RMA, Capability.COMPLETION_LEVELS);
@@ -96,7 +117,7 @@ record Candidate(long info, Offer offer, Names names, boolean ordered, boolean v
                         Offer.RANK_BELOW_TCP,
                         connected ? EndpointType.CONNECTED : EndpointType.RELIABLE_DATAGRAM)
                 .withVariant(name)
-                .withDevice(Calls.wf_device_name(info))
+                .withDevice(device)
                 .with(capabilities)
                 .withLimits(limits);
         Names.Format format = attributes[SOCKETS] != 0

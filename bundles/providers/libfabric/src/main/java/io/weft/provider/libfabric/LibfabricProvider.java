@@ -43,6 +43,11 @@ public final class LibfabricProvider implements Provider {
     }
 
     @Override
+    public List<Offer> features(Settings defaults) {
+        return Candidate.typicalOffers();
+    }
+
+    @Override
     public TransportDomain openDomain(Offer offer, DomainContext context) {
         Library library = library(context.settings());
         Candidate candidate = library.candidates().stream()
