@@ -25,12 +25,21 @@ record FragmentCopy(Path path) implements AutoCloseable {
         Path folder = Path.of(System.getProperty("jna.tmpdir", System.getProperty("java.io.tmpdir")));
         try (InputStream library = host.getResourceAsStream("/" + FOLDER + file)) {
             if (library == null) {
+                awaitFragment(host);
                 throw new WeftException(ErrorCode.UNAVAILABLE, whyMissing(host, file));
             }
             return write(library, folder, file);
         } catch (IOException fault) {
             throw new WeftException(
                     ErrorCode.UNAVAILABLE, "cannot copy " + file + " to " + folder + " (" + fault + ")" + FOLDER_CURE);
+        }
+    }
+
+    private static void awaitFragment(Class<?> host) {
+        try {
+            LateFragment.await(host);
+        } catch (NoClassDefFoundError noFramework) {
+            // On a plain class path, no fragment can come later.
         }
     }
 
@@ -60,7 +69,7 @@ record FragmentCopy(Path path) implements AutoCloseable {
             }
         }
         return "its native fragment for " + Platform.RESOURCE_PREFIX + ", with " + file + ", is missing; install the"
-                + " fragment of the same version and refresh the bundle, or put the fragment on the class path";
+                + " fragment of the same version, as a bundle or on the class path";
     }
 
     @Override
