@@ -1,0 +1,100 @@
+package io.weft.messenger;
+
+import io.weft.api.Address;
+import io.weft.api.FabricRegistry;
+import io.weft.api.Failure;
+import io.weft.api.Weft;
+import io.weft.messenger.internal.DomainMessenger;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.function.Consumer;
+import org.osgi.annotation.versioning.ConsumerType;
+import org.osgi.annotation.versioning.ProviderType;
+
+/**
+ * Exchanges messages with peers that it connected to or accepted. Thread-safe.
+ *
+ * <pre>{@code
+ * try (Messenger server = Messenger.open(); Messenger client = Messenger.open()) {
+ *     server.onRequest(1, request -> ("hello, " + request.text()).getBytes(UTF_8));
+ *     Address address = server.listen("weft://127.0.0.1:0");
+ *     Peer peer = client.connect(address).join();
+ *     System.out.println(new String(peer.request(1, "world".getBytes(UTF_8)).join(), UTF_8));
+ * }
+ * }</pre>
+ *
+ * <p>One peer's events and messages are handled in order, one at a time, on a thread of that peer's own. So a handler
+ * may block, even on a request to the same peer, and holds up that peer alone. A tag has one handler, the latest: set it
+ * before listening or connecting, since a message with no handler fails at its sender.
+ */
+@ProviderType
+public interface Messenger extends AutoCloseable {
+    /** Takes a message. What it throws fails the sender's future. Called from several threads, one for each peer. */
+    @ConsumerType
+    @FunctionalInterface
+    interface Handler {
+        void handle(Message message) throws Exception;
+    }
+
+    /** Answers a request. What it throws fails the sender's future. Called from several threads, one for each peer. */
+    @ConsumerType
+    @FunctionalInterface
+    interface Responder<R> {
+        R respond(Message request) throws Exception;
+    }
+
+    /** Opens one with default options on a plain class path. In OSGi, use the {@link Messengers} service instead. */
+    static Messenger open() {
+        return open(Weft.registry(), MessengerOptions.defaults());
+    }
+
+    /** Opens one on a registry. The caller closes it, before that registry goes away. */
+    static Messenger open(FabricRegistry registry, MessengerOptions options) {
+        return DomainMessenger.open(registry, options);
+    }
+
+    /** Handles the messages with a tag. A request with that tag gets an empty reply. */
+    void onMessage(long tag, Handler handler);
+
+    /** Answers the requests with a tag. For a plain message with that tag, the reply is not sent. */
+    void onRequest(long tag, Responder<byte[]> responder);
+
+    /** As {@link #onRequest}, but the peer's next message is handled without waiting for the reply. */
+    void onRequestAsync(long tag, Responder<CompletionStage<byte[]>> responder);
+
+    /** Adds a listener that hears of each new peer, before its first message. */
+    void onPeerUp(Consumer<Peer> listener);
+
+    /** Adds a listener that hears of each peer that ends, after its last message. */
+    void onPeerDown(java.util.function.BiConsumer<Peer, Failure> listener);
+
+    /**
+     * Accepts peers at an address, such as {@code weft://0.0.0.0:7000}, until it is closed.
+     *
+     * @return the address, with the port that was chosen for port 0
+     * @throws WeftException if it cannot listen there
+     */
+    Address listen(Address local);
+
+    default Address listen(String local) {
+        return listen(Address.parse(local));
+    }
+
+    /** Connects, within the setting {@code connect.timeout}. It blocks only to look up a host name. */
+    CompletableFuture<Peer> connect(Address remote);
+
+    default CompletableFuture<Peer> connect(String remote) {
+        return connect(Address.parse(remote));
+    }
+
+    /** The peers that are up. */
+    List<Peer> peers();
+
+    /**
+     * Stops listening and closes every peer as {@link Peer#close} does, then interrupts the handlers that outlast the
+     * linger. It waits for all that, unless it is called from a handler, a listener or a future's stage.
+     */
+    @Override
+    void close();
+}

@@ -1,0 +1,56 @@
+package io.weft.messenger;
+
+import io.weft.api.Address;
+import io.weft.api.Route;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import org.osgi.annotation.versioning.ProviderType;
+
+/**
+ * One connection to another messenger. It outlives provider swaps; once down it stays down, and a peer that restarted
+ * is connected to anew. Thread-safe.
+ *
+ * <p>Sending copies the bytes and never blocks. Each future completes once, on a thread of this peer's own, and fails
+ * with a {@link WeftException} whose code says whether the peer's handler ran:
+ *
+ * <ul>
+ *   <li>it did not: {@code LIMIT} (too large, or the queue is full), {@code UNSUPPORTED} (no handler), {@code CLOSED};
+ *   <li>it did, and threw or gave a reply that is too large: {@code REJECTED};
+ *   <li>it may have, or may yet: {@code TIMED_OUT}, and every other code, which means that the peer is down.
+ * </ul>
+ */
+@ProviderType
+public interface Peer extends AutoCloseable {
+    Address address();
+
+    /** The rail in use; null on a plain provider, or while there is none. */
+    @Nullable
+    Route route();
+
+    boolean isUp();
+
+    /** Sends a message, with the options' timeout. The future completes when the peer's handler has returned. */
+    CompletableFuture<Void> send(long tag, byte[] bytes);
+
+    CompletableFuture<Void> send(long tag, byte[] bytes, Duration timeout);
+
+    /** Sends a request, with the options' timeout. The future completes with the reply. */
+    CompletableFuture<byte[]> request(long tag, byte[] bytes);
+
+    CompletableFuture<byte[]> request(long tag, byte[] bytes, Duration timeout);
+
+    /**
+     * Waits until a message of that size would not find the queue full, as is so once the peer is down.
+     *
+     * @return false if the time ran out first
+     */
+    boolean awaitRoom(int size, Duration timeout) throws InterruptedException;
+
+    /**
+     * Refuses new messages, and ends the connection once those under way in both directions are answered, or the
+     * options' linger has passed. It does not wait.
+     */
+    @Override
+    void close();
+}

@@ -1,0 +1,92 @@
+package io.weft.messenger.internal;
+
+import io.weft.api.ErrorCode;
+import io.weft.api.Failure;
+import io.weft.api.WeftException;
+import io.weft.messenger.Message;
+import io.weft.messenger.Messenger.Responder;
+import io.weft.messenger.Peer;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The application's code, and the one place that calls it. Nothing that it throws gets past here. Thread-safe. */
+final class Handlers {
+    private static final Logger LOG = LoggerFactory.getLogger(Handlers.class);
+
+    final Map<Long, Responder<CompletionStage<byte[]>>> byTag = new ConcurrentHashMap<>();
+    final List<Consumer<Peer>> upListeners = new CopyOnWriteArrayList<>();
+    final List<BiConsumer<Peer, Failure>> downListeners = new CopyOnWriteArrayList<>();
+
+    /** A peer chooses how often a handler fails, so only the first failure for each tag is a warning. */
+    private final Set<Long> tagsThatFailed = ConcurrentHashMap.newKeySet();
+
+    /** Calls the message's handler, and gives its answer to the sink, now or later. */
+    void handle(Peer peer, Frame message, int replySize, Consumer<Frame> sink) {
+        Responder<CompletionStage<byte[]>> responder = byTag.get(message.tag);
+        if (responder == null) {
+            sink.accept(Frame.failure(Frame.Kind.NO_HANDLER, message.id, "no handler for tag " + message.tag));
+            return;
+        }
+        CompletionStage<byte[]> outcome;
+        try {
+            outcome = Objects.requireNonNull(
+                    responder.respond(new Message(peer, message.tag, message.bytes)), "the reply is null");
+        } catch (Throwable thrown) {
+            outcome = CompletableFuture.failedFuture(thrown);
+        }
+        outcome.thenApply(reply -> reply(message, reply, replySize))
+                .exceptionally(thrown -> failure(message, thrown))
+                .thenAccept(sink);
+    }
+
+    private static Frame reply(Frame message, byte[] reply, int replySize) {
+        Objects.requireNonNull(reply, "the reply is null");
+        if (message.kind == Frame.Kind.MESSAGE) {
+            return new Frame(Frame.Kind.REPLY, message.id, 0, Frame.EMPTY);
+        }
+        if (reply.length > replySize) {
+            throw new WeftException(
+                    ErrorCode.LIMIT, "a reply of " + reply.length + " bytes is over the limit of " + replySize);
+        }
+        return new Frame(Frame.Kind.REPLY, message.id, 0, reply.clone());
+    }
+
+    private Frame failure(Frame message, Throwable thrown) {
+        Throwable cause =
+                thrown instanceof CompletionException && thrown.getCause() != null ? thrown.getCause() : thrown;
+        if (tagsThatFailed.add(message.tag)) {
+            LOG.warn(
+                    "The handler for tag {} failed; more failures of it are logged at debug level", message.tag, cause);
+        } else {
+            LOG.debug("The handler for tag {} failed", message.tag, cause);
+        }
+        return Frame.failure(Frame.Kind.THREW, message.id, "the handler for tag " + message.tag + " failed: " + cause);
+    }
+
+    void up(Peer peer) {
+        upListeners.forEach(listener -> guarded(() -> listener.accept(peer)));
+    }
+
+    void down(Peer peer, Failure failure) {
+        downListeners.forEach(listener -> guarded(() -> listener.accept(peer, failure)));
+    }
+
+    private static void guarded(Runnable call) {
+        try {
+            call.run();
+        } catch (Throwable thrown) {
+            LOG.warn("A peer listener failed", thrown);
+        }
+    }
+}

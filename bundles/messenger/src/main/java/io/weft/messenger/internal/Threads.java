@@ -1,0 +1,101 @@
+package io.weft.messenger.internal;
+
+import io.weft.api.Address;
+import java.time.Duration;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.ForkJoinWorkerThread;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ScheduledFuture;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+
+/** One messenger's threads besides the progress thread. They start on demand and end when idle. Thread-safe. */
+final class Threads {
+    private static final long IDLE_SECONDS = 5;
+    private static final int MOST_NESTED_WAITS = 64;
+
+    private interface Owned {
+        Threads owner();
+    }
+
+    private final class Worker extends Thread implements Owned {
+        Worker(Runnable task, String name) {
+            super(task, name);
+            setDaemon(true);
+        }
+
+        @Override
+        public Threads owner() {
+            return Threads.this;
+        }
+    }
+
+    private final class FutureWorker extends ForkJoinWorkerThread implements Owned {
+        FutureWorker(ForkJoinPool pool, String name) {
+            super(pool);
+            setName(name);
+        }
+
+        @Override
+        public Threads owner() {
+            return Threads.this;
+        }
+    }
+
+    private final ScheduledThreadPoolExecutor timer =
+            new ScheduledThreadPoolExecutor(1, task -> new Worker(task, "weft-messenger-timer"));
+    private final ExecutorService spare = pool(Integer.MAX_VALUE, new SynchronousQueue<>(), "weft-messenger-spare");
+
+    Threads() {
+        timer.setRemoveOnCancelPolicy(true);
+        timer.setKeepAliveTime(IDLE_SECONDS, TimeUnit.SECONDS);
+        timer.allowCoreThreadTimeOut(true);
+    }
+
+    private ExecutorService pool(int size, BlockingQueue<Runnable> queue, String name) {
+        return new ThreadPoolExecutor(0, size, IDLE_SECONDS, TimeUnit.SECONDS, queue, task -> new Worker(task, name));
+    }
+
+    /** Runs one peer's handlers in order. The peer's window bounds its queue. */
+    ExecutorService forHandlers(Address peer) {
+        return pool(1, new LinkedBlockingQueue<>(), "weft-handler " + peer);
+    }
+
+    /** Completes one peer's futures. A stage that waits for another future gets a stand-in, so it cannot deadlock. */
+    ExecutorService forFutures(Address peer) {
+        return new ForkJoinPool(
+                1,
+                pool -> new FutureWorker(pool, "weft-futures " + peer),
+                null,
+                true,
+                0,
+                MOST_NESTED_WAITS,
+                1,
+                null,
+                IDLE_SECONDS,
+                TimeUnit.SECONDS);
+    }
+
+    /** Runs a short task of the messenger's own, later. */
+    ScheduledFuture<?> after(Duration delay, Runnable task) {
+        return timer.schedule(task, TimeUnit.NANOSECONDS.convert(delay), TimeUnit.NANOSECONDS);
+    }
+
+    /** Runs a task that may block, of which each peer has at most two. */
+    void aside(Runnable task) {
+        spare.execute(task);
+    }
+
+    boolean includeCurrent() {
+        return Thread.currentThread() instanceof Owned owned && owned.owner() == this;
+    }
+
+    void shutdown() {
+        timer.shutdownNow();
+        spare.shutdown();
+    }
+}

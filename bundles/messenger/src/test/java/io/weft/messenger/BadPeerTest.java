@@ -1,0 +1,95 @@
+package io.weft.messenger;
+
+import static io.weft.messenger.Fixture.ANY_PORT;
+import static io.weft.messenger.Fixture.OPTIONS;
+import static io.weft.messenger.Fixture.PATIENCE;
+import static io.weft.messenger.Fixture.bytes;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.weft.api.Address;
+import io.weft.api.Domain;
+import io.weft.api.Endpoint;
+import io.weft.api.EndpointOptions;
+import io.weft.api.ErrorCode;
+import io.weft.api.Event;
+import io.weft.api.Failure;
+import io.weft.api.Hints;
+import io.weft.api.Weft;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** The peer here is a plain endpoint that gets the messenger's protocol wrong. */
+@Timeout(120)
+class BadPeerTest {
+    private static final int MESSAGE = 0;
+    private static final int REPLY = 2;
+
+    @RegisterExtension
+    final Fixture fixture = new Fixture();
+
+    private static ByteBuffer headers(int kind, int length, int count) {
+        ByteBuffer batch = ByteBuffer.allocate(24 * count);
+        for (int id = 1; id <= count; id++) {
+            batch.putInt(kind).putInt(length).putLong(id).putLong(2);
+        }
+        return batch;
+    }
+
+    static Stream<ByteBuffer> badBatches() {
+        return Stream.of(
+                ByteBuffer.allocate(5),
+                headers(99, 0, 1),
+                headers(MESSAGE, -1, 1),
+                headers(MESSAGE, 10, 1),
+                headers(MESSAGE, Integer.MAX_VALUE, 1),
+                headers(MESSAGE, 10_000, 2),
+                headers(REPLY, 0, 1),
+                headers(MESSAGE, 0, 5));
+    }
+
+    @ParameterizedTest
+    @MethodSource("badBatches")
+    void aBadBatchEndsThatPeerAlone(ByteBuffer batch) throws Exception {
+        Messenger server = fixture.open(OPTIONS.withQueue(4, 1000));
+        CompletableFuture<Failure> down = new CompletableFuture<>();
+        server.onPeerDown((peer, failure) -> down.complete(failure));
+        server.onRequest(1, Message::bytes);
+        server.onRequestAsync(2, request -> new CompletableFuture<>());
+        Address address = server.listen(ANY_PORT);
+        Peer good = fixture.connect(address);
+        byte[] terms = ByteBuffer.allocate(16)
+                .put(bytes("WMS1"))
+                .putInt(1 << 20)
+                .putInt(99)
+                .putInt(99)
+                .array();
+        try (Domain domain = Weft.registry().openDomain(Hints.any());
+                Endpoint bad = domain.connect(address, terms, EndpointOptions.defaults())) {
+            assertThat(bad.sendTagged(batch, 0, batch.capacity(), Endpoint.ANY_PEER, 0, 0))
+                    .isTrue();
+            assertThat(down.get().code()).isEqualTo(ErrorCode.PROTOCOL);
+        }
+        assertThat(good.request(1, bytes("fine")).get()).isEqualTo(bytes("fine"));
+    }
+
+    @Test
+    void aPeerThatIsNoMessengerIsRejected() throws Exception {
+        Address address = fixture.open().listen(ANY_PORT);
+        try (Domain domain = Weft.registry().openDomain(Hints.any());
+                Endpoint stranger = domain.connect(address, bytes("hello"), EndpointOptions.defaults())) {
+            assertThat(stranger.events().poll(PATIENCE))
+                    .isInstanceOfSatisfying(
+                            Event.ConnectionFailed.class,
+                            failed -> assertThat(failed.data())
+                                    .asString(StandardCharsets.UTF_8)
+                                    .contains("messenger"));
+        }
+    }
+}

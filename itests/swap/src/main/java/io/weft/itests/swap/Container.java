@@ -1,0 +1,176 @@
+package io.weft.itests.swap;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.weft.itests.swap.agent.Agent;
+import io.weft.itests.swap.agent.Await;
+import io.weft.itests.swap.agent.Node;
+import io.weft.itests.swap.agent.Release;
+import java.io.File;
+import java.io.IOException;
+import java.lang.reflect.Method;
+import java.lang.reflect.Proxy;
+import java.net.StandardProtocolFamily;
+import java.net.UnixDomainSocketAddress;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** A framework with Weft, in a process of its own. One call at a time. */
+public final class Container implements AutoCloseable {
+    private static final String AGENT = "io.weft.itests.swap";
+    private static final List<String> PLATFORM =
+            List.of("slf4j.simple", "org.apache.felix.scr", "io.weft.core", "io.weft.link");
+    /** A quick start, and no threads that come and go by themselves. */
+    private static final List<String> JVM_OPTIONS = List.of(
+            "-Xmx256m",
+            "-XX:TieredStopAtLevel=1",
+            "-XX:+UseSerialGC",
+            "-XX:-UseDynamicNumberOfCompilerThreads",
+            "-XX:-UsePerfData",
+            "--enable-native-access=ALL-UNNAMED");
+
+    private final Setup setup;
+    private final Path folder;
+    private final Process process;
+    private final ServerSocketChannel door;
+    private final Node node = (Node) Proxy.newProxyInstance(
+            Node.class.getClassLoader(),
+            new Class<?>[] {Node.class},
+            (proxy, method, arguments) -> call(method, arguments));
+    private @Nullable SocketChannel channel;
+    private int releases;
+
+    /** Starts the process in a new folder, and does not wait for it. The folder's parent is its home. */
+    Container(Setup setup, Path folder) throws IOException {
+        this.setup = setup;
+        this.folder = Files.createDirectory(folder);
+        Path socket = folder.resolve("agent");
+        door = ServerSocketChannel.open(StandardProtocolFamily.UNIX).bind(UnixDomainSocketAddress.of(socket));
+        door.configureBlocking(false);
+
+        List<String> command = new ArrayList<>(List.of(System.getProperty("java.home") + "/bin/java"));
+        command.addAll(JVM_OPTIONS);
+        command.add("-Duser.home=" + folder.getParent());
+        command.add("-Djava.io.tmpdir=" + Files.createDirectory(folder.resolve("tmp")));
+        command.add("-D" + Agent.SOCKET_PROPERTY + "=" + socket);
+        command.addAll(setup.jvmOptions());
+        command.add("-cp");
+        command.add(Jars.named(setup.framework().symbolicName).path()
+                + File.pathSeparator
+                + Jars.named(AGENT).path());
+        command.add(Boot.class.getName());
+        List<String> bundles = new ArrayList<>(PLATFORM);
+        bundles.addAll(setup.others());
+        bundles.addAll(List.of(setup.bundle(), AGENT));
+        Jars.closure(bundles).forEach(jar -> command.add(jar.toString()));
+
+        ProcessBuilder builder = new ProcessBuilder(command)
+                .directory(folder.toFile())
+                .redirectErrorStream(true)
+                .redirectOutput(folder.resolve("log").toFile());
+        builder.environment().putAll(setup.environment());
+        process = builder.start();
+    }
+
+    public Node node() {
+        return node;
+    }
+
+    /** Its working folder. */
+    public Path folder() {
+        return folder;
+    }
+
+    public String log() throws IOException {
+        return new String(Files.readAllBytes(folder.resolve("log")), StandardCharsets.UTF_8);
+    }
+
+    private @Nullable Object call(Method method, Object @Nullable [] arguments) throws Exception {
+        if (channel == null) {
+            channel = Await.until(
+                            this + " has started",
+                            () -> Optional.ofNullable(door.accept()),
+                            accepted -> accepted.isPresent() || !process.isAlive())
+                    .orElseThrow(() -> new AssertionError(this + " did not start"));
+        }
+        Agent.Answer answer;
+        try {
+            Agent.write(channel, new Object[] {method.getName(), arguments});
+            answer = (Agent.Answer) Agent.read(channel);
+        } catch (IOException lost) {
+            throw new AssertionError(this + " died or hung in " + method.getName(), lost);
+        }
+        if (answer.failure() != null) {
+            throw new AssertionError(this + " failed in " + method.getName() + ": " + answer.failure());
+        }
+        return answer.value();
+    }
+
+    /** Writes the swapped provider's jars as a version above all earlier ones; see {@link Release#as}. */
+    public Release nextRelease(Map<String, byte[]> changes) throws IOException {
+        Path jars = Files.createDirectories(folder.resolveSibling(this + "-jars"));
+        return Jars.release(setup.bundle()).as("100.0." + ++releases, jars, changes);
+    }
+
+    public Release nextRelease() throws IOException {
+        return nextRelease(Map.of());
+    }
+
+    public void update(List<Path> jars) throws Exception {
+        node.update(jars.stream().map(Path::toString).toList());
+    }
+
+    public void install(Release release) throws Exception {
+        node.install(release.hostFirst().stream().map(Path::toString).toList());
+    }
+
+    /** Waits until link sends on the swapped provider, and its running code reports that release's version. */
+    public void awaitRail(Release release) throws Exception {
+        var wanted = new Node.Rail(setup.rail(), release.version());
+        Await.until(this + " uses " + wanted, node::rail, wanted::equals);
+    }
+
+    /** Waits until link sends on any version of a provider; on none, if the name is empty. */
+    public void awaitRail(String provider) throws Exception {
+        Await.until(
+                this + " uses '" + provider + "'",
+                node::rail,
+                rail -> rail.provider().equals(provider));
+    }
+
+    public void pause() throws Exception {
+        signal("STOP");
+    }
+
+    public void resume() throws Exception {
+        signal("CONT");
+    }
+
+    private void signal(String name) throws Exception {
+        Process kill = new ProcessBuilder("sh", "-c", "kill -" + name + " " + process.pid()).start();
+        assertThat(kill.waitFor()).as("the status of kill").isZero();
+    }
+
+    /** Kills the process, as a crash would. */
+    @Override
+    public void close() throws IOException {
+        process.destroyForcibly().onExit().join();
+        door.close();
+        if (channel != null) {
+            channel.close();
+        }
+    }
+
+    @Override
+    public String toString() {
+        return String.valueOf(folder.getFileName());
+    }
+}
