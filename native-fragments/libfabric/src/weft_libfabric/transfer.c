@@ -4,7 +4,7 @@
 /* The first four are the kinds of the SPI's Header. */
 enum { SEND, WRITE, READ, ATOMIC, RECEIVE };
 enum {
-    TAGGED = 1, HAS_DATA = 2, TRANSMIT_COMPLETE = 4, DELIVERY_COMPLETE = 8,
+    TAGGED = 1, HAS_DATA = 2, TRANSMIT_COMPLETE = 4, DELIVERY_COMPLETE = 8, FETCH = 16,
     PEEK = 32, CLAIM = 64
 };
 enum { NO_SLOT = -1, BATCH = 32 };
@@ -73,7 +73,7 @@ static ssize_t post_rma(struct endpoint *endpoint, const struct operation *op, v
     return (op->kind == READ ? fi_readmsg : fi_writemsg)(endpoint->active, &message, flags_of(op));
 }
 
-/* The buffer holds the operands, and then any comparands. Every atomic fetches, so that the target answers. */
+/* The buffer holds the operands, and then any comparands.  */
 static ssize_t post_atomic(struct endpoint *endpoint, const struct operation *op, void *context)
 {
     size_t size = datatypes[op->datatype].size, count = 0;
@@ -89,7 +89,9 @@ static ssize_t post_atomic(struct endpoint *endpoint, const struct operation *op
                                     .op = atomic_ops[op->atomic_op], .context = context};
     if (message.op >= FI_CSWAP)
         return fi_compare_atomicmsg(endpoint->active, &message, &comparands, NULL, 1, &results, NULL, 1, flags_of(op));
-    return fi_fetch_atomicmsg(endpoint->active, &message, &results, NULL, 1, flags_of(op));
+    if (op->flags & FETCH)
+        return fi_fetch_atomicmsg(endpoint->active, &message, &results, NULL, 1, flags_of(op));
+    return fi_atomicmsg(endpoint->active, &message, flags_of(op));
 }
 
 int wf_post(struct endpoint *endpoint, const struct operation *op)

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * @param ordered whether libfabric itself keeps later operations behind a write
  * @param virtualAddresses whether peers name a region's bytes by their addresses, in place of offsets
  * @param earlyShm whether it is shm before 1.19, which cannot peek, applies the wrong ignore mask to waiting messages,
- *     and never completes an empty transfer that needs an answer
+ *     corrupts atomics that ask for delivery, and never completes an empty transfer that needs an answer
  */
 record Candidate(long info, Offer offer, Names names, boolean ordered, boolean virtualAddresses, boolean earlyShm) {
     private static final int CONNECTED = 1;

@@ -77,9 +77,9 @@ final class Poster {
         if (kind != Header.MESSAGE) {
             describeRemote(operation, address);
             // Every access waits for the target's answer, or a refused one would count as done.
-            flags = (flags & ~LEVELS) | (kind == Header.WRITE ? Header.DELIVERY_COMPLETE : 0);
+            flags = (flags & ~LEVELS) | (reads || operation.has(Header.FETCH) ? 0 : Header.DELIVERY_COMPLETE);
         }
-        if (earlyShm && kind != Header.ATOMIC && bytes.length() == 0) {
+        if (earlyShm && (kind == Header.ATOMIC || bytes.length() == 0)) {
             kind = reads ? Header.WRITE : kind;
             flags &= ~LEVELS;
         }
