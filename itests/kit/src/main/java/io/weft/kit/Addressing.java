@@ -2,15 +2,18 @@ package io.weft.kit;
 
 import static io.weft.api.Capability.DIRECTED_RECEIVE;
 import static io.weft.api.Capability.SOURCE;
+import static io.weft.api.EndpointType.CONNECTED;
 import static io.weft.api.EndpointType.DATAGRAM;
 import static io.weft.api.EndpointType.RELIABLE_DATAGRAM;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.weft.api.Address;
 import io.weft.api.AddressVector;
 import io.weft.api.EndpointOptions;
 import io.weft.api.ErrorCode;
 import io.weft.api.Event;
+import io.weft.api.WeftException;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -115,5 +118,20 @@ final class Addressing extends Chapter {
             stranger(address).send(20_000, i, i);
         }
         far.run(n -> IntStream.range(0, peers).forEach(i -> n.received(n.expect(20_000, i), 20_000, i)));
+    }
+
+    @Check
+    void anAddressInUseIsRefused() {
+        boolean listens = near.info.type() == CONNECTED;
+        Address taken = Address.parse(listens ? near.listen() : near.address());
+        EndpointOptions options = EndpointOptions.defaults().withLocal(taken);
+        assertThatThrownBy(() -> near.own(listens ? near.domain.listen(options) : near.domain.openEndpoint(options)))
+                .isInstanceOfSatisfying(
+                        WeftException.class,
+                        refusal -> assertThat(refusal.code())
+                                .as("%s", refusal)
+                                // A device may choose its own addresses.
+                                .isIn(ErrorCode.IN_USE, ErrorCode.UNSUPPORTED));
+        exchange();
     }
 }

@@ -4,10 +4,12 @@ import static io.weft.api.Capability.ATOMICS;
 import static io.weft.api.EndpointType.RELIABLE_DATAGRAM;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.weft.api.Access;
 import io.weft.api.AtomicOp;
 import io.weft.api.CompletionFlags;
 import io.weft.api.Datatype;
 import io.weft.api.Operation;
+import io.weft.api.RegionOptions;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
@@ -190,5 +192,31 @@ final class Atomics extends Chapter {
         wrong.forEach(operation -> assertMisuse(() -> near.endpoint.post(operation.get())));
         exchange();
         far.run(n -> n.exposed.assertBlank());
+    }
+
+    @Check(needs = ATOMICS)
+    void injectedOperandsMeetSeveralRanges() {
+        int ranges = Math.min(near.limits().remoteSegments(), near.limits().atomicSize() / Long.BYTES);
+        Remote region = far.call(n -> n.expose(Memory.DIRECT, ranges * 16));
+        Block operands = near.block(ranges * 8).fill(1);
+        Operation write = operands.addTo(near.op.atomic(near.peer, AtomicOp.WRITE, Datatype.INT64));
+        IntStream.range(0, ranges).forEach(i -> region.part(i * 16, 8).addTo(write));
+        near.post(write.inject());
+        operands.fill(2);
+        Block after = near.block(ranges * 16);
+        near.ok(near.post(near.reading(after, region).fence()));
+        for (int i = 0; i < ranges; i++) {
+            after.part(i * 16, 8).assertHolds(1, i * 8);
+            after.part(i * 16 + 8, 8).assertBlank();
+        }
+    }
+
+    @Check(needs = ATOMICS)
+    void oneThatDoesNotFetchNeedsOnlyTheRightToWrite() {
+        Remote remote = far.call(n -> n.expose(Memory.DIRECT, 8, RegionOptions.allowing(Access.REMOTE_WRITE)));
+        Block operand = near.block(8).fill(1);
+        near.ok(near.post(remote.addTo(operand.addTo(near.op.atomic(near.peer, AtomicOp.WRITE, Datatype.INT64)))));
+        exchange();
+        far.run(n -> n.exposed.assertHolds(1));
     }
 }

@@ -167,4 +167,20 @@ final class Counting extends Chapter {
         counter.add(1);
         exchange();
     }
+
+    @Check(
+            paired = false,
+            needs = {RMA, CANCEL})
+    void aFailureCountsTowardsATriggeredWrite() {
+        pair(counting(Counted.RECEIVE), Node::options);
+        Remote remote = far.call(n -> n.expose(Memory.DIRECT, 8));
+        long write = near.post(near.writing(near.block(8).fill(1), remote).after(near.last(Counter.class), 1));
+        long receive = near.expect(8);
+        near.results.assertQuiet();
+        assertThat(near.endpoint.cancel(receive)).isTrue();
+        near.failed(receive, ErrorCode.CANCELED);
+        near.ok(write);
+        exchange();
+        far.run(n -> n.exposed.assertHolds(1));
+    }
 }

@@ -7,9 +7,12 @@ package io.weft.kit;
 public enum Deviation {
     /** The wire has no error frame: a refused remote access ends in some error, and may end the connection. */
     NO_ERROR_FRAME,
-    /** The target does not answer a refused remote access, which stays pending until its endpoint gives up. */
+    /**
+     * The target does not answer a refused remote access, which stays pending until its endpoint gives up. An atomic that
+     * does not fetch waits for no answer.
+     */
     SILENT_REFUSAL,
-    /** The library reports success for a remote access that the target refused, and that moved no data. */
+    /** The library reports success for a remote access that the target refused; the region is untouched. */
     UNREPORTED_REFUSAL,
     /** The library's matching of ignore masks is faulty, so a receive that has one is refused. */
     NO_IGNORE_MASK,

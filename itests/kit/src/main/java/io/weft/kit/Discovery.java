@@ -4,10 +4,12 @@ import static io.weft.api.Capability.ATOMICS;
 import static io.weft.api.Capability.CANCEL;
 import static io.weft.api.Capability.COMPLETION_LEVELS;
 import static io.weft.api.Capability.MESSAGES;
+import static io.weft.api.Capability.MULTICAST;
 import static io.weft.api.Capability.MULTI_RECEIVE;
 import static io.weft.api.Capability.PEEK;
 import static io.weft.api.Capability.REMOTE_DATA;
 import static io.weft.api.Capability.RMA;
+import static io.weft.api.Capability.SHARED_RECEIVE;
 import static io.weft.api.Capability.TAGGED;
 import static io.weft.api.EndpointType.CONNECTED;
 import static io.weft.api.EndpointType.DATAGRAM;
@@ -128,6 +130,12 @@ final class Discovery extends Chapter {
                 assertRefused(ErrorCode.UNSUPPORTED, () -> near.endpoint.post(use.get()));
             }
         });
+        if (!near.has(MULTICAST)) {
+            assertRefused(ErrorCode.UNSUPPORTED, () -> near.endpoint.join(near.endpoint.address()));
+        }
+        if (!near.has(SHARED_RECEIVE)) {
+            assertRefused(ErrorCode.UNSUPPORTED, () -> near.own(near.domain.openSharedReceiveContext(near.queue)));
+        }
         assertRefused(ErrorCode.UNSUPPORTED, () -> near.endpoint.extension(Runnable.class));
         assertRefused(ErrorCode.UNSUPPORTED, () -> near.domain.extension(Runnable.class));
         exchange();

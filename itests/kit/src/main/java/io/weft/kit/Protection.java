@@ -22,7 +22,8 @@ final class Protection extends Chapter {
     private enum Verb {
         WRITE,
         READ,
-        ATOMIC
+        ATOMIC,
+        FETCH
     }
 
     @Check(needs = RMA)
@@ -49,7 +50,7 @@ final class Protection extends Chapter {
     @Check(needs = RMA)
     void aMissingRightIsRefused() {
         refuses(new Access[] {Access.REMOTE_READ}, region -> region.part(0, 8), Verb.WRITE, Verb.ATOMIC);
-        refuses(new Access[] {Access.REMOTE_WRITE}, region -> region.part(0, 8), Verb.READ);
+        refuses(new Access[] {Access.REMOTE_WRITE}, region -> region.part(0, 8), Verb.READ, Verb.FETCH);
     }
 
     @Check(needs = RMA)
@@ -75,7 +76,7 @@ final class Protection extends Chapter {
     private void refuses(Access[] rights, UnaryOperator<Remote> wrong, Verb... verbs) {
         for (Memory memory : memories()) {
             for (Verb verb : verbs) {
-                if (verb != Verb.ATOMIC || near.has(ATOMICS)) {
+                if (verb == Verb.WRITE || verb == Verb.READ || near.has(ATOMICS)) {
                     assertDenied(
                             verb, wrong.apply(far.call(n -> n.expose(memory, SIZE, RegionOptions.allowing(rights)))));
                 }
@@ -93,6 +94,7 @@ final class Protection extends Chapter {
             case WRITE -> near.writing(local, range);
             case READ -> near.reading(local, range);
             case ATOMIC -> Atomics.adding(near, range, 1);
+            case FETCH -> Atomics.adding(near, range, 1).result(local.buffer(), local.offset());
         };
         boolean noErrorFrame = lacksErrorFrame();
         if (noErrorFrame && verb == Verb.WRITE && near.has(COMPLETION_LEVELS)) {
@@ -110,7 +112,9 @@ final class Protection extends Chapter {
             n.exposed.assertAlone();
         });
         if (noErrorFrame) {
-            assertThat(done.code()).as("outcome of a refused %s", verb).isNotNull();
+            if (verb != Verb.ATOMIC || !near.subject.deviates(Deviation.SILENT_REFUSAL)) {
+                assertThat(done.code()).as("outcome of a refused %s", verb).isNotNull();
+            }
             near.endpoint.close();
             far.run(n -> n.endpoint.close());
             near.forgetEvents();
@@ -119,8 +123,8 @@ final class Protection extends Chapter {
         } else {
             if (!near.subject.deviates(Deviation.UNREPORTED_REFUSAL)) {
                 done.assertCode(ErrorCode.ACCESS_DENIED);
+                local.assertHolds(1);
             }
-            local.assertHolds(1);
             exchange();
         }
     }

@@ -1,10 +1,16 @@
 package io.weft.kit;
 
+import static io.weft.api.EndpointType.CONNECTED;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import io.weft.api.Address;
 import io.weft.api.Completions;
 import io.weft.api.Counter;
+import io.weft.api.EndpointOptions;
+import io.weft.api.Event;
+import io.weft.api.EventQueue;
+import io.weft.api.PassiveEndpoint;
 import io.weft.api.WaitSet;
 import io.weft.api.Waitable;
 import java.lang.management.ManagementFactory;
@@ -121,5 +127,17 @@ final class Waiting extends Chapter {
             set.wakeUp();
             assertThat(sleeper.join()).isNull();
         }
+    }
+
+    @Check(on = CONNECTED, paired = false)
+    void anEventWakesASleeper() {
+        EventQueue requests = near.own(near.domain.openEventQueue());
+        PassiveEndpoint listener =
+                near.own(near.domain.listen(EndpointOptions.defaults().withEvents(requests)));
+        Background<Boolean> sleeper = Background.blocked(() -> requests.await(FOR_EVER));
+        String address = listener.address().toString();
+        far.run(n -> n.own(n.domain.connect(Address.parse(address), NO_DATA, EndpointOptions.defaults())));
+        assertThat(sleeper.join()).isTrue();
+        assertThat(requests.poll()).isInstanceOf(Event.ConnectionRequested.class);
     }
 }
