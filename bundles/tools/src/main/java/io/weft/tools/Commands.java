@@ -66,6 +66,12 @@ final class Commands {
                 usageHelp = true,
                 description = "Show this help.")
         boolean help;
+
+        @Option(
+                names = {"-V", "--version"},
+                versionHelp = true,
+                description = "Show the version.")
+        boolean version;
     }
 
     List<String> names() {
@@ -77,6 +83,8 @@ final class Commands {
     /** Returns the exit status: 0 for success, 1 for failure, 2 for wrong usage. */
     int run(String[] arguments) {
         var parser = new CommandLine(new Root());
+        parser.getCommandSpec()
+                .version("weft " + container.bundles().getBundle().getVersion());
         // Reading a command's options takes time, so only the one that is named is read.
         List<Class<? extends Subcommand>> named = all.stream()
                 .filter(type -> arguments.length > 0

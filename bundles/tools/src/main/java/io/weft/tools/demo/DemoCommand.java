@@ -84,6 +84,7 @@ public final class DemoCommand extends Subcommand {
         try (var peer = new PeerProcess(container, arguments)) {
             story().println("file      " + file + ", " + Text.bytes(Files.size(file)));
             introduce("sender", ProcessHandle.current().pid(), DemoReceiver.describeProviders(container.registry()));
+            FileSender.warmUpChecksums();
             introduce("receiver", peer.pid(), peer.await("providers"));
             for (String provider : named != null ? List.of(named) : defaultProviders()) {
                 story().println();

@@ -8,6 +8,7 @@ import io.weft.tools.support.PeerProcess;
 import io.weft.tools.support.Session;
 import io.weft.tools.support.Text;
 import io.weft.tools.transfer.FileReceiver;
+import io.weft.tools.transfer.FileSender;
 import io.weft.tools.transfer.Receipt;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -54,6 +55,7 @@ final class DemoReceiver {
     }
 
     void serve() throws IOException {
+        FileSender.warmUpChecksums();
         out.println("providers " + describeProviders(container.registry()));
         PeerProcess.followParent(this::obey);
         try {

@@ -19,6 +19,9 @@ import java.util.stream.IntStream;
 
 /** Sends a file to a {@link FileReceiver}. Not thread-safe, but for {@link #messagesSent}. */
 public final class FileSender implements AutoCloseable {
+    private static final int WARM_UP_BLOCK = 256;
+    private static final int WARM_UP_BLOCKS = 100_000;
+
     private final Session session;
     private final Path path;
     private final FileChannel file;
@@ -47,6 +50,15 @@ public final class FileSender implements AutoCloseable {
     public static void requireFile(Path path) throws IOException {
         if (!Files.readAttributes(path, BasicFileAttributes.class).isRegularFile()) {
             throw new CommandFailure(path + " is not a regular file");
+        }
+    }
+
+    /** Has the JIT compile SHA-256, which would otherwise slow down the first of several transfers that are compared. */
+    public static void warmUpChecksums() {
+        MessageDigest digest = Chunks.newDigest();
+        ByteBuffer block = ByteBuffer.allocateDirect(WARM_UP_BLOCK);
+        for (int i = 0; i < WARM_UP_BLOCKS; i++) {
+            digest.update(block.clear());
         }
     }
 

@@ -62,7 +62,6 @@ class DemoTest extends CommandTestBase {
     void refusesWhatCannotWork() throws Exception {
         weft("demo -p shm --swaps 2").failsWith(2, "only link");
         weft("demo absent").failsWith(1, "absent: no such file");
-        Run unknown = weft("demo --json -p pigeon");
-        unknown.failsWith(1, "pigeon");
+        weft("demo --json -p pigeon").failsWith(1, "pigeon");
     }
 }

@@ -23,6 +23,11 @@ class LauncherTest extends CommandTestBase {
         }
     }
 
+    @Test
+    void printsItsVersion() throws Exception {
+        assertThat(weft("--version").exitsWith(0).out()).matches("weft \\d+\\.\\d+\\.\\d+\n");
+    }
+
     @ParameterizedTest
     @CsvSource({"'', Missing required subcommand", "nonsense, nonsense", "info --nonsense, --nonsense", "send, FILE"})
     void wrongUsageExitsWithTwo(String arguments, String cause) throws Exception {
