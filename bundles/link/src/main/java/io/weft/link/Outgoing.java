@@ -73,10 +73,7 @@ final class Outgoing implements Exchange.Wire {
         return !backlog.isEmpty() || !pieces.isEmpty();
     }
 
-    /** Sends a message that needs no more than its tag. Returns false if it has to wait. */
-    boolean sendMessage(Outbound message) {
-        return (backlog.isEmpty() && appendMessage(message)) || queue(message);
-    }
+    boolean hasNoBacklog() { return backlog.isEmpty(); }
 
     @Override
     public boolean transmit(Outbound frame) {
@@ -84,7 +81,8 @@ final class Outgoing implements Exchange.Wire {
         return (backlog.isEmpty() && advance(frame) && frame.length <= Wire.EAGER_LIMIT) || keep(frame);
     }
 
-    private boolean queue(Outbound frame) {
+    /** Keeps a frame until there is room. Returns false, as a send does that keeps its operation. */
+boolean queue(Outbound frame) {
         frame.progress = NOT_STARTED;
         backlog.add(frame);
         return false;
@@ -97,32 +95,31 @@ final class Outgoing implements Exchange.Wire {
         return false;
     }
 
-    private boolean appendMessage(Outbound message) {
+    /** Sends a plain message, unless there is no room for it. */
+    boolean appendMessage(Outbound message, Path on) {
         int flags = message.has(Header.TAGGED) ? Wire.MESSAGE | Wire.TAGGED : Wire.MESSAGE;
-        int at = append(flags, message.tag, message.length);
+        int length = message.length;
+        long tag = message.tag;
+        long sequence = log.sent;
+        int at = append(flags, tag, length);
         if (at == ReplayLog.FULL) {
             return false;
         }
-        message.payload.copyTo(0, log.bytes, at, message.length);
-        emit(flags, message.tag, at, message.length);
+        message.payload.copyTo(0, log.bytes, at, length);
+        on.carry(Wire.word(flags, sequence, session.incoming.tell()), tag, log.bytes, at, length);
         return true;
     }
 
     private int append(int flags, long tag, int length) {
-        session.liveness.awaitProgress();
+        if (log.sent == log.acknowledged) {
+            session.liveness.awaitProgress();
+        }
         Path on = path;
         return on != null && on.isCongested() ? ReplayLog.FULL : log.append(flags, tag, length);
     }
 
-    private void emit(int flags, long tag, int at, int length) {
-        Path on = path;
-        if (on != null) {
-            on.carry(Wire.word(flags, log.sent - 1, session.incoming.tell()), tag, log.bytes, at, length);
-        }
-    }
-
     /** Sends as much of a frame as there is room for, and returns whether that was all. */
-    private boolean advance(Outbound frame) {
+    private boolean advance(Outbound frame) { if (path != null && Wire.isPlain(frame)) { return appendMessage(frame, path); }
         if (frame.progress == NOT_STARTED && !appendHeader(frame)) {
             return false;
         }
@@ -143,7 +140,7 @@ final class Outgoing implements Exchange.Wire {
         }
         HeaderCodec.write(frame, log.bytes, at);
         frame.payload.copyTo(0, log.bytes, at + size, inline);
-        emit(Wire.FRAME, 0, at, size + inline);
+        if (path != null) { path.carry(Wire.word(Wire.FRAME, log.sent - 1, session.incoming.tell()), 0, log.bytes, at, size + inline); }
         frame.progress = inline;
         return true;
     }
@@ -171,8 +168,7 @@ final class Outgoing implements Exchange.Wire {
         Path on = path;
         if (on != null) {
             piece.lentTo = on;
-            if (on.send(piece, Wire.word(Wire.PIECE, piece.sequence, session.incoming.tell()), 0)) {
-                piece.complete();
+            if (on.send(piece, Wire.word(Wire.PIECE, piece.sequence, session.incoming.tell()))) { piece.complete();
             }
         }
     }
@@ -201,7 +197,7 @@ final class Outgoing implements Exchange.Wire {
                 frame.complete();
             }
         }
-        for (Outbound frame; path != null && (frame = backlog.peek()) != null && advanceAny(frame); ) {
+        for (Outbound frame; path != null && (frame = backlog.peek()) != null && advance(frame); ) {
             backlog.poll();
             if (frame.length <= Wire.EAGER_LIMIT) {
                 frame.complete();
@@ -209,10 +205,7 @@ final class Outgoing implements Exchange.Wire {
         }
     }
 
-    private boolean advanceAny(Outbound frame) {
-        boolean plain = frame.kind == Header.MESSAGE && (frame.flags & ~Header.TAGGED) == 0;
-        return plain ? appendMessage(frame) : advance(frame);
-    }
+    
 
     /** Whether a path holds pieces, and must be closed before they can be sent elsewhere. */
     boolean hasLentTo(Path old) {

@@ -1,5 +1,6 @@
 package io.weft.link;
 
+import java.util.Objects;
 import io.weft.api.ErrorCode;
 import io.weft.api.Failure;
 import io.weft.api.WeftException;
@@ -30,10 +31,11 @@ final class Path implements Inbox {
     /** Leaves room under the rail's limit for pieces and status frames. */
     private static final int CARRIER_LIMIT = Channel.MAX_PENDING / 4;
 
-    private static final ByteBuffer NOTHING = ByteBuffer.allocate(0);
+    private static final int RAIL_FLAGS = Header.TAGGED | Header.HAS_DATA;
+private static final ByteBuffer NOTHING = ByteBuffer.allocate(0);
 
     /** Takes a small frame to the rail. Its bytes stay in the log, and if they are overwritten it is a duplicate. */
-    private final class Carrier extends Outbound {
+    private final class Carrier extends Outbound { Carrier() { flags = RAIL_FLAGS; }
         @Override
         public void complete() {
             if (failure != null) {
@@ -135,13 +137,22 @@ final class Path implements Inbox {
     void carry(long word, long tag, ByteBuffer buffer, int offset, int length) {
         Carrier carrier = spare;
         carrier.length = length;
+        carrier.data = word;
+        carrier.tag = tag;
         carrier.payload.set(buffer, offset, length);
-        if (!send(carrier, word, tag)) {
+        boolean over = isOverflowing() ? postpone(carrier) : give(carrier);
+        if (!over || carrier.failure != null) {
+            keepOrReport(carrier, over);
+        }
+    }
+
+    private void keepOrReport(Carrier carrier, boolean over) {
+        if (over) {
+            breakSoon(Objects.requireNonNull(carrier.failure));
+            carrier.failure = null;
+        } else {
             lent++;
             spare = free.isEmpty() ? new Carrier() : free.removeLast();
-        } else if (carrier.failure != null) {
-            breakSoon(carrier.failure);
-            carrier.failure = null;
         }
     }
 
@@ -151,17 +162,21 @@ final class Path implements Inbox {
         flush();
     }
 
-    /** As {@link Channel#send}. */
-    boolean send(Outbound frame, long word, long tag) {
-        frame.flags = Header.TAGGED | Header.HAS_DATA;
-        frame.data = word;
-        frame.tag = tag;
-        if (lent >= 2 * CARRIER_LIMIT || !overflow.isEmpty()) {
-            overflow.add(frame);
-            overflowing += frame instanceof Carrier ? 1 : 0;
-            return false;
-        }
-        return give(frame);
+    /** As {@link Channel#send}, for a piece. */
+    boolean send(Outbound piece, long word) {
+        piece.flags = RAIL_FLAGS;
+        piece.data = word;
+        return isOverflowing() ? postpone(piece) : give(piece);
+    }
+
+    private boolean isOverflowing() {
+        return lent >= 2 * CARRIER_LIMIT || !overflow.isEmpty();
+    }
+
+    private boolean postpone(Outbound frame) {
+        overflow.add(frame);
+        overflowing += frame instanceof Carrier ? 1 : 0;
+        return false;
     }
 
     private boolean give(Outbound frame) {

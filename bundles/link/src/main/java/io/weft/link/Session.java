@@ -223,7 +223,17 @@ final class Session implements Connection, Control.Reader {
 
     @Override
     public boolean send(Outbound operation) {
-        if (waiting.isEmpty() && takeCredit(operation)) {
+        // The usual case, kept shallow: the compiler stops inlining at a fixed depth, and a rail is still beneath.
+        long used = creditUsed + Inbox.MESSAGE_OVERHEAD + operation.length;
+        Path path = outgoing.path;
+        if (Wire.isPlain(operation) && used <= creditLimit && path != null && waiting.isEmpty()) {
+            creditUsed = used;
+            return (outgoing.hasNoBacklog() && outgoing.appendMessage(operation, path)) || outgoing.queue(operation);
+        }
+        return sendOther(operation);
+    }
+
+    private boolean sendOther(Outbound operation) { if (waiting.isEmpty() && takeCredit(operation)) {
             return start(operation);
         }
         waiting.add(operation);
@@ -249,7 +259,7 @@ final class Session implements Connection, Control.Reader {
             exchange.send(operation);
             return false;
         }
-        return operation.has(Header.HAS_DATA) ? outgoing.transmit(operation) : outgoing.sendMessage(operation);
+        return outgoing.transmit(operation);
     }
 
     @Override

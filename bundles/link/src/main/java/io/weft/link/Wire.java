@@ -63,6 +63,11 @@ final class Wire {
         return ((int) word - ((int) sequence << SEQUENCE_SHIFT)) >> SEQUENCE_SHIFT;
     }
 
+    /** Whether a frame travels as a {@link #MESSAGE}, which needs no header but its tag. */
+    static boolean isPlain(Header frame) {
+        return frame.kind == Header.MESSAGE && (frame.flags & ~Header.TAGGED) == 0 && frame.length <= EAGER_LIMIT;
+    }
+
     /** What a frame counts against the receiver's credit: all that it may have to hold for the application. */
     static int charge(Header frame, boolean announced) {
         if (frame.kind == Header.MESSAGE || announced) {

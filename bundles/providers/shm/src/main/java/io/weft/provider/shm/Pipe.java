@@ -63,20 +63,9 @@ final class Pipe implements Source, Exchange.Wire {
     }
 
     boolean send(Outbound operation) {
-        if (!backlog.isEmpty()) {
-            sendLater(operation);
-            return false;
-        }
-        return exchange.passes(operation) ? sendMessage(operation) : sendOther(operation);
-    }
+        if (!backlog.isEmpty()) { sendLater(operation); } else if (!exchange.passes(operation)) { return sendOther(operation); } else if (writer.writeMessage(operation)) { return true; } attend(); return false; }
 
-    private boolean sendMessage(Outbound message) {
-        if (writer.writeMessage(message)) {
-            return true;
-        }
-        attend();
-        return false;
-    }
+    
 
     private boolean sendOther(Outbound operation) {
         operation.progress = 0;
@@ -120,7 +109,7 @@ final class Pipe implements Source, Exchange.Wire {
             OneSided.Outcome outcome = passes ? OneSided.Outcome.DECLINED : step(operation);
             if (outcome != OneSided.Outcome.UNFINISHED) {
                 backlog.poll();
-                if (passes ? sendMessage(operation) : finish(operation, outcome)) {
+                if (passes ? writer.writeMessage(operation) : finish(operation, outcome)) {
                     operation.complete();
                 }
             }
