@@ -1,6 +1,7 @@
 package io.weft.api;
 
 import java.nio.ByteBuffer;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -121,7 +122,7 @@ public final class Operation {
     /** Adds a local buffer. */
     public Operation buffer(ByteBuffer buffer, int offset, int length) {
         if (segments == 0) {
-            firstBuffer = buffer;
+            firstBuffer = Objects.requireNonNull(buffer);
             firstOffset = offset;
             firstLength = length;
             segments = 1;

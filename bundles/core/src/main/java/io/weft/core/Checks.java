@@ -128,6 +128,17 @@ final class Checks {
         }
     }
 
+    /** Whether an operation is like the first of a run, with one buffer that is in range. It never throws. */
+    static boolean isSimple(@Nullable Operation operation, Operation.Kind kind, int modifiers, long peer) {
+        return operation != null
+                && operation.kind() == kind
+                && operation.modifiers() == modifiers
+                && operation.peer() == peer
+                && operation.segments() == 1
+                && (operation.offset(0) | operation.length(0)) >= 0
+                && operation.length(0) <= operation.buffer(0).limit() - operation.offset(0);
+    }
+
     void modifiers(Operation.Kind kind, int modifiers) {
         // The data path passes a constant kind, and then this is one field.
         int bits = kind == Operation.Kind.SEND

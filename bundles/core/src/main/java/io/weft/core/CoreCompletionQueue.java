@@ -41,8 +41,16 @@ final class CoreCompletionQueue extends WaitableHandle implements CompletionQueu
         return tail - head + errors.size() >= capacity;
     }
 
+    int room() {
+        return Math.max(0, capacity - reserved);
+    }
+
     void reserve() {
         reserved++;
+    }
+
+    void reserve(int places) {
+        reserved += places;
     }
 
     /** Gives back the place of an operation that ends with no completion. */

@@ -206,6 +206,22 @@ final class CoreEndpoint extends ReceivePoster implements Endpoint {
     }
 
     @Override
+    int postRun(Operation[] operations, int from, int count) {
+        requireNotClosing();
+        Operation first = operations[from];
+        Peer connected = peers.connected;
+        if (domain.stopped != null || (connected != null && connected.failure != null)) {
+            return 0;
+        }
+        checks.modifiers(first.kind(), first.modifiers());
+        return switch (first.kind()) {
+            case SEND -> sender.postRun(operations, from, count, peers.get(first.peer()));
+            case RECEIVE -> queue().postRun(operations, from, count);
+            default -> 0;
+        };
+    }
+
+    @Override
     void flush() {
         sender.flush();
     }
@@ -221,8 +237,7 @@ final class CoreEndpoint extends ReceivePoster implements Endpoint {
 
     @Override
     boolean post(PostedReceive receive, long source) {
-        receive.sourceSlot = PostedReceive.ANY_SOURCE;
-        receive.sourceHandle = ANY_PEER;
+        receive.acceptAnyPeer();
         Peer connected = peers.connected;
         if (domain.stopped == null && (connected == null ? source == ANY_PEER : connected.failure == null)) {
             return receives.post(receive, null);

@@ -4,6 +4,7 @@ import io.weft.api.EndpointOptions;
 import io.weft.api.ErrorCode;
 import io.weft.api.Event;
 import io.weft.api.Failure;
+import io.weft.api.Operation;
 import io.weft.api.Route;
 import io.weft.spi.Channel;
 import io.weft.spi.Header;
@@ -35,6 +36,13 @@ final class PeerChannel implements Inbox {
     private final CoreEndpoint endpoint;
     private final ReceiveQueue receives;
 
+    // Each is a step or two away from the above; on the data path, every step is a load that the next must wait for.
+    private final PostedReceives tagged;
+    private final PostedReceives untagged;
+    private final CoreCompletionQueue completions;
+    private final CoreAddressVector.Entry sender;
+    private final Node<Arrival> arrivals;
+
     Channel channel = ENDED;
     boolean stalled;
     /** Whether the provider bounds arrivals itself, and is never told "later". */
@@ -44,6 +52,11 @@ final class PeerChannel implements Inbox {
         this.peer = peer;
         endpoint = peer.endpoint;
         receives = endpoint.receives;
+        tagged = receives.tagged;
+        untagged = receives.untagged;
+        completions = receives.completions;
+        sender = peer.entry;
+        arrivals = peer.arrivals;
     }
 
     /** Notes that the provider was told "later". */
@@ -51,13 +64,33 @@ final class PeerChannel implements Inbox {
         endpoint.domain.stalls.add(this);
     }
 
+    /** The usual case in one step: the oldest receive takes it all, and nothing earlier from the peer is under way. */
     @Override
     public boolean deliver(Header header, ByteBuffer source, int offset) {
-        if (receives.deliver(peer, header, source, offset)) {
-            endpoint.count(EndpointOptions.Counted.RECEIVE, true);
-            return true;
+        int flags = header.flags;
+        int length = header.length;
+        boolean isTagged = (flags & Header.TAGGED) != 0;
+        long tag = isTagged ? header.tag : 0;
+        PostedReceives posted = isTagged ? tagged : untagged;
+        PostedReceive receive = posted.oldest(tag, sender.slot);
+        if (receive == null || length > receive.bytes.length() || receive.is(Operation.SILENT) || !arrivals.isEmpty()) {
+            return Inbox.super.deliver(header, source, offset);
         }
-        return Inbox.super.deliver(header, source, offset);
+        posted.finishOldest();
+        long data = (flags & Header.HAS_DATA) != 0 ? header.data : 0;
+        completions.add(
+                receive.context,
+                PostedReceive.completionFlags(isTagged, flags),
+                length,
+                tag,
+                data,
+                sender.handle,
+                receive.offset);
+        peer.receivedMessages++;
+        peer.receivedBytes += length;
+        endpoint.count(EndpointOptions.Counted.RECEIVE, true);
+        receive.bytes.copyFrom(0, source, offset, length);
+        return true;
     }
 
     @Override

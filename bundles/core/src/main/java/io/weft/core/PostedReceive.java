@@ -3,6 +3,7 @@ package io.weft.core;
 import io.weft.api.CompletionFlags;
 import io.weft.api.Failure;
 import io.weft.api.Operation;
+import io.weft.api.ReceiveContext;
 import io.weft.spi.Channel;
 import io.weft.spi.Header;
 import io.weft.spi.Inbox;
@@ -17,6 +18,9 @@ final class PostedReceive extends Arrival implements Receive {
 
     final Node<PostedReceive> node = new Node<>(this);
     private final ReceiveQueue queue;
+
+    /** The next in the ring of {@link PostedReceives}. */
+    PostedReceive behind = this;
 
     long context;
     int modifiers;
@@ -51,6 +55,19 @@ final class PostedReceive extends Arrival implements Receive {
 
     PostedReceive(ReceiveQueue queue) {
         this.queue = queue;
+    }
+
+    void describe(int start, long wantedTag, long ignoredBits, int options, long applicationContext) {
+        offset = start;
+        tag = wantedTag;
+        ignore = ignoredBits;
+        modifiers = options;
+        context = applicationContext;
+    }
+
+    void acceptAnyPeer() {
+        sourceSlot = ANY_SOURCE;
+        sourceHandle = ReceiveContext.ANY_PEER;
     }
 
     boolean is(int anyOfModifiers) {

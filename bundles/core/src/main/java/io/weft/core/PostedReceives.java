@@ -1,7 +1,5 @@
 package io.weft.core;
 
-import java.util.Arrays;
-import java.util.Objects;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -14,56 +12,78 @@ import org.jspecify.annotations.Nullable;
 final class PostedReceives {
     private final ReceiveIndex index = new ReceiveIndex();
     private final Supplier<PostedReceive> blanks;
-    /** Holds a blank receive, or null, wherever it holds no posted one. */
-    private @Nullable PostedReceive[] ring = new PostedReceive[4];
+    /** The ring is linked through its receives: the posted ones from the head, then blanks from the tail. */
+    private PostedReceive head;
 
-    private int head;
-    private int tail;
+    private PostedReceive tail;
+    /** The one before the head, so that the head can be cut out. Blanks are never fewer than one. */
+    private PostedReceive last;
+
     private boolean anyIndexed;
+
+    // The last message that nothing in the index accepts. A standing receive there then costs a stream no lookups.
+    private boolean missed;
+    private long missedTag;
+    private int missedSender;
 
     PostedReceives(Supplier<PostedReceive> blanks) {
         this.blanks = blanks;
+        head = blanks.get();
+        tail = head;
+        last = head;
+        head.behind = head;
     }
 
     /** The receive to fill before {@link #post} or {@link #withdrawBlank}. Left alone, it is simply the next blank. */
     PostedReceive blank() {
-        @Nullable PostedReceive[] slots = ring;
-        PostedReceive blank = slots[tail & (slots.length - 1)];
-        return blank != null && tail - head < slots.length ? blank : makeBlank();
-    }
-
-    private PostedReceive makeBlank() {
-        if (tail - head == ring.length) {
-            @Nullable PostedReceive[] larger = new PostedReceive[2 * ring.length];
-            for (int at = head; at != tail; at++) {
-                larger[at & (larger.length - 1)] = ring[at & (ring.length - 1)];
-            }
-            ring = larger;
-        }
-        PostedReceive blank = blanks.get();
-        ring[tail & (ring.length - 1)] = blank;
-        return blank;
+        return tail;
     }
 
     void post() {
-        tail++;
+        PostedReceive posted = tail;
+        PostedReceive next = posted.behind;
+        if (next == head) {
+            next = insertAfter(posted);
+            last = next;
+        }
+        tail = next;
+    }
+
+    private PostedReceive insertAfter(PostedReceive previous) {
+        PostedReceive blank = blanks.get();
+        blank.behind = previous.behind;
+        previous.behind = blank;
+        return blank;
     }
 
     /** Takes the filled blank away, for a receive that needs more than to wait in the ring. */
     void withdrawBlank() {
-        ring[tail & (ring.length - 1)] = null;
+        indexAll();
+        post();
+        cutHead();
     }
 
-    /** The oldest receive, unless that is in the index; then, or if there is none, null. */
+    /** The ring's oldest receive, if it is the one that the message matches; otherwise null. */
     @Nullable
-    PostedReceive oldest() {
-        @Nullable PostedReceive[] slots = ring;
-        return head == tail || anyIndexed ? null : slots[head & (slots.length - 1)];
+    PostedReceive oldest(long tag, int sender) {
+        PostedReceive oldest = head;
+        boolean matches = oldest != tail && oldest.accepts(tag, sender);
+        return matches && (!anyIndexed || (missed && tag == missedTag && sender == missedSender) || misses(tag, sender))
+                ? oldest
+                : null;
+    }
+
+    private boolean misses(long tag, int sender) {
+        missedTag = tag;
+        missedSender = sender;
+        missed = index.find(tag, sender) == null;
+        return missed;
     }
 
     /** Makes the {@link #oldest} a blank again. */
     void finishOldest() {
-        head++;
+        last = head;
+        head = head.behind;
     }
 
     /** The oldest receive that accepts the message, now in the index; null if none does. */
@@ -77,12 +97,17 @@ final class PostedReceives {
         return found;
     }
 
+    private PostedReceive cutHead() {
+        PostedReceive oldest = head;
+        head = oldest.behind;
+        last.behind = head;
+        oldest.behind = oldest;
+        return oldest;
+    }
+
     private PostedReceive indexOldest() {
-        int slot = head++ & (ring.length - 1);
-        PostedReceive oldest = Objects.requireNonNull(ring[slot]);
-        ring[slot] = null;
-        index.add(oldest);
-        anyIndexed = true;
+        PostedReceive oldest = cutHead();
+        index(oldest);
         return oldest;
     }
 
@@ -95,8 +120,13 @@ final class PostedReceives {
     /** Posts a receive that is not the blank. */
     void add(PostedReceive receive) {
         indexAll();
+        index(receive);
+    }
+
+    private void index(PostedReceive receive) {
         index.add(receive);
         anyIndexed = true;
+        missed = false;
     }
 
     /** Removes a receive that was added, found or listed. */
@@ -117,6 +147,9 @@ final class PostedReceives {
 
     /** Lets go of the application's buffers, once none is posted. */
     void close() {
-        Arrays.fill(ring, null);
+        tail.bytes.clear();
+        tail.behind = tail;
+        head = tail;
+        last = tail;
     }
 }

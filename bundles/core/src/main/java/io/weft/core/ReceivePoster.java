@@ -24,6 +24,11 @@ abstract class ReceivePoster extends WaitableHandle implements ReceiveContext {
     /** Posts anything but a receive, without flushing. */
     abstract boolean postOutbound(Operation operation);
 
+    /** Posts the operations that are simple and alike, checking once what they share. Returns how many, perhaps 0. */
+    int postRun(Operation[] operations, int from, int count) {
+        return 0;
+    }
+
     /** Ends a batch. */
     abstract void flush();
 
@@ -56,11 +61,7 @@ abstract class ReceivePoster extends WaitableHandle implements ReceiveContext {
                 return false;
             }
             receive.bytes.set(buffer, offset, length);
-            receive.offset = offset;
-            receive.tag = tag;
-            receive.ignore = ignore;
-            receive.modifiers = modifiers;
-            receive.context = context;
+            receive.describe(offset, tag, ignore, modifiers, context);
             boolean accepted = post(receive, source);
             domain.stalls.resume();
             return accepted;
@@ -80,11 +81,8 @@ abstract class ReceivePoster extends WaitableHandle implements ReceiveContext {
             return false;
         }
         checks.gather(operation, receive.bytes, true);
-        receive.offset = operation.segments() == 0 ? 0 : operation.offset(0);
-        receive.tag = operation.tag();
-        receive.ignore = operation.ignore();
-        receive.modifiers = modifiers;
-        receive.context = operation.context();
+        int offset = operation.segments() == 0 ? 0 : operation.offset(0);
+        receive.describe(offset, operation.tag(), operation.ignore(), modifiers, operation.context());
         receive.minFree = operation.minFree();
         return post(receive, operation.peer());
     }
@@ -114,8 +112,12 @@ abstract class ReceivePoster extends WaitableHandle implements ReceiveContext {
         try {
             requireOpen();
             try {
-                while (accepted < count && postOne(operations[from + accepted])) {
-                    accepted++;
+                while (accepted < count) {
+                    int run = postRun(operations, from + accepted, count - accepted);
+                    if (run == 0 && !postOne(operations[from + accepted])) {
+                        break;
+                    }
+                    accepted += Math.max(run, 1);
                 }
             } catch (RuntimeException misuse) {
                 if (accepted == 0) {

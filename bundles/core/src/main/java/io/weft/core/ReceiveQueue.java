@@ -14,7 +14,6 @@ import io.weft.spi.Inbox;
 import io.weft.spi.OwnMatching;
 import io.weft.spi.Rendezvous;
 import io.weft.spi.support.Protocol;
-import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -29,13 +28,14 @@ final class ReceiveQueue {
     private static final int LOOKS_ONLY = Operation.PEEK | Operation.DISCARD;
 
     final HeldMessages held;
-    private final CoreCompletionQueue completions;
-    private final PostedReceives tagged = new PostedReceives(this::blank);
-    private final PostedReceives untagged = new PostedReceives(this::blank);
+    final CoreCompletionQueue completions;
+
     /** By the context of the peek. A claimed message that is lost leaves its cause. */
     private final Map<Long, Object> claimed = new HashMap<>();
 
     private final ArrayDeque<PostedReceive> free = new ArrayDeque<>(2);
+    final PostedReceives tagged = new PostedReceives(this::blank);
+    final PostedReceives untagged = new PostedReceives(this::blank);
 
     /** The endpoint that counts receives which no message matched; null for a shared queue. */
     @Nullable
@@ -83,6 +83,34 @@ final class ReceiveQueue {
         }
         posted.withdrawBlank();
         return postSlowly(receive, source);
+    }
+
+    /**
+     * Posts a run of receives that each just wait, for any peer, with one buffer. Returns how many; the first that is
+     * anything more is left to {@link #post}.
+     */
+    int postRun(Operation[] operations, int from, int count) {
+        int modifiers = operations[from].modifiers();
+        if (lentTo != null || !held.isEmpty() || (modifiers & ~Operation.TAGGED) != 0) {
+            return 0;
+        }
+        PostedReceives posted = posted(modifiers != 0);
+        int end = from + Math.min(count, completions.room());
+        int at = from;
+        for (; at < end; at++) {
+            Operation operation = operations[at];
+            if (!Checks.isSimple(operation, Operation.Kind.RECEIVE, modifiers, ReceiveContext.ANY_PEER)
+                    || operation.buffer(0).isReadOnly()) {
+                break;
+            }
+            PostedReceive receive = posted.blank();
+            receive.bytes.set(operation.buffer(0), operation.offset(0), operation.length(0));
+            receive.describe(operation.offset(0), operation.tag(), operation.ignore(), modifiers, operation.context());
+            receive.acceptAnyPeer();
+            posted.post();
+        }
+        completions.reserve(at - from);
+        return at - from;
     }
 
     private boolean postSlowly(PostedReceive receive, @Nullable Peer source) {
@@ -210,38 +238,6 @@ final class ReceiveQueue {
     }
 
     // The provider's side.
-
-    /** The usual case in one step: the oldest receive takes it all, and nothing earlier from the peer is under way. */
-    boolean deliver(Peer peer, Header header, ByteBuffer source, int offset) {
-        int flags = header.flags;
-        int length = header.length;
-        boolean isTagged = (flags & Header.TAGGED) != 0;
-        long tag = isTagged ? header.tag : 0;
-        PostedReceives posted = posted(isTagged);
-        PostedReceive receive = posted.oldest();
-        CoreAddressVector.Entry sender = peer.entry;
-        if (receive == null
-                || !receive.accepts(tag, sender.slot)
-                || length > receive.bytes.length()
-                || receive.is(Operation.SILENT)
-                || !peer.arrivals.isEmpty()) {
-            return false;
-        }
-        posted.finishOldest();
-        long data = (flags & Header.HAS_DATA) != 0 ? header.data : 0;
-        completions.add(
-                receive.context,
-                PostedReceive.completionFlags(isTagged, flags),
-                length,
-                tag,
-                data,
-                sender.handle,
-                receive.offset);
-        peer.receivedMessages++;
-        peer.receivedBytes += length;
-        receive.bytes.copyFrom(0, source, offset, length);
-        return true;
-    }
 
     @Nullable
     Inbound begin(PeerChannel from, Header header) {

@@ -28,6 +28,14 @@ final class Send extends Outbound {
         this.sender = sender;
     }
 
+    void describeMessage(int headerFlags, int options, long messageTag, long applicationContext) {
+        kind = MESSAGE;
+        flags = headerFlags;
+        modifiers = options;
+        tag = messageTag;
+        context = applicationContext;
+    }
+
     boolean is(int anyOfModifiers) {
         return (modifiers & anyOfModifiers) != 0;
     }

@@ -48,12 +48,8 @@ final class Sender {
         Checks.range(buffer, offset, length, false);
         checks.size(length, modifiers);
         Send send = spare;
-        send.kind = Header.MESSAGE;
-        send.flags = headerFlags(modifiers);
+        send.describeMessage(headerFlags(modifiers), modifiers, tag, context);
         send.length = length;
-        send.tag = tag;
-        send.context = context;
-        send.modifiers = modifiers;
         send.payload.set(buffer, offset, length);
         return submit(send, peer);
     }
@@ -61,14 +57,10 @@ final class Sender {
     boolean post(Operation operation, Peer peer) {
         int modifiers = operation.modifiers();
         Send send = spare;
-        send.flags = headerFlags(modifiers);
-        send.tag = operation.tag();
+        send.describeMessage(headerFlags(modifiers), modifiers, operation.tag(), operation.context());
         send.data = operation.data();
-        send.context = operation.context();
-        send.modifiers = modifiers;
         if (operation.kind() == Operation.Kind.SEND) {
             checks.modifiers(Operation.Kind.SEND, modifiers);
-            send.kind = Header.MESSAGE;
             checks.gather(operation, send.payload, false);
             checks.size(send.payload.length(), modifiers);
         } else {
@@ -76,6 +68,37 @@ final class Sender {
         }
         send.length = send.payload.length();
         return (modifiers & Operation.TRIGGERED) == 0 ? submit(send, peer) : submitTriggered(operation, send, peer);
+    }
+
+    /**
+     * Posts a run of messages from one buffer each, to one peer. Returns how many; the first that is anything more is
+     * left to {@link #post}.
+     */
+    int postRun(Operation[] operations, int from, int count, Peer peer) {
+        int modifiers = operations[from].modifiers();
+        long handle = operations[from].peer();
+        if (peer.direct == null || (modifiers & (Operation.FENCE | Operation.TRIGGERED)) != 0) {
+            return 0;
+        }
+        Channel channel = peer.direct;
+        toFlush(peer);
+        int flags = headerFlags(modifiers);
+        int longest = (modifiers & Operation.INJECT) != 0 ? checks.injectSize : checks.messageSize;
+        int end = from + Math.min(count, Math.min(queueLimit - peer.pendingCount, completions.room()));
+        int at = from;
+        for (; at < end; at++) {
+            Operation operation = operations[at];
+            if (!Checks.isSimple(operation, Operation.Kind.SEND, modifiers, handle) || operation.length(0) > longest) {
+                break;
+            }
+            Send send = spare;
+            send.describeMessage(flags, modifiers, operation.tag(), operation.context());
+            send.data = operation.data();
+            send.length = operation.length(0);
+            send.payload.set(operation.buffer(0), operation.offset(0), operation.length(0));
+            give(send, peer, channel);
+        }
+        return at - from;
     }
 
     private static int headerFlags(int modifiers) {
@@ -124,15 +147,20 @@ final class Sender {
             start(send, peer);
         } else {
             toFlush(peer);
-            if (channel.send(send)) {
-                completions.reserve();
-                report(send, peer);
-            } else {
-                keep(send, peer);
-                markInFlight(send, peer);
-            }
+            give(send, peer, channel);
         }
         return true;
+    }
+
+    /** Gives the spare to the channel, and makes it a pending operation only if the channel keeps it. */
+    private void give(Send send, Peer peer, Channel channel) {
+        if (channel.send(send)) {
+            completions.reserve();
+            report(send, peer);
+        } else {
+            keep(send, peer);
+            markInFlight(send, peer);
+        }
     }
 
     private boolean submitTriggered(Operation operation, Send send, Peer peer) {

@@ -73,7 +73,9 @@ final class Outgoing implements Exchange.Wire {
         return !backlog.isEmpty() || !pieces.isEmpty();
     }
 
-    boolean hasNoBacklog() { return backlog.isEmpty(); }
+    boolean hasNoBacklog() {
+        return backlog.isEmpty();
+    }
 
     @Override
     public boolean transmit(Outbound frame) {
@@ -82,7 +84,7 @@ final class Outgoing implements Exchange.Wire {
     }
 
     /** Keeps a frame until there is room. Returns false, as a send does that keeps its operation. */
-boolean queue(Outbound frame) {
+    boolean queue(Outbound frame) {
         frame.progress = NOT_STARTED;
         backlog.add(frame);
         return false;
@@ -119,7 +121,10 @@ boolean queue(Outbound frame) {
     }
 
     /** Sends as much of a frame as there is room for, and returns whether that was all. */
-    private boolean advance(Outbound frame) { if (path != null && Wire.isPlain(frame)) { return appendMessage(frame, path); }
+    private boolean advance(Outbound frame) {
+        if (path != null && Wire.isPlain(frame)) {
+            return appendMessage(frame, path);
+        }
         if (frame.progress == NOT_STARTED && !appendHeader(frame)) {
             return false;
         }
@@ -140,7 +145,9 @@ boolean queue(Outbound frame) {
         }
         HeaderCodec.write(frame, log.bytes, at);
         frame.payload.copyTo(0, log.bytes, at + size, inline);
-        if (path != null) { path.carry(Wire.word(Wire.FRAME, log.sent - 1, session.incoming.tell()), 0, log.bytes, at, size + inline); }
+        if (path != null) {
+            path.carry(Wire.word(Wire.FRAME, log.sent - 1, session.incoming.tell()), 0, log.bytes, at, size + inline);
+        }
         frame.progress = inline;
         return true;
     }
@@ -168,7 +175,8 @@ boolean queue(Outbound frame) {
         Path on = path;
         if (on != null) {
             piece.lentTo = on;
-            if (on.send(piece, Wire.word(Wire.PIECE, piece.sequence, session.incoming.tell()))) { piece.complete();
+            if (on.send(piece, Wire.word(Wire.PIECE, piece.sequence, session.incoming.tell()))) {
+                piece.complete();
             }
         }
     }
@@ -204,8 +212,6 @@ boolean queue(Outbound frame) {
             }
         }
     }
-
-    
 
     /** Whether a path holds pieces, and must be closed before they can be sent elsewhere. */
     boolean hasLentTo(Path old) {

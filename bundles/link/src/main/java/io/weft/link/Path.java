@@ -1,6 +1,5 @@
 package io.weft.link;
 
-import java.util.Objects;
 import io.weft.api.ErrorCode;
 import io.weft.api.Failure;
 import io.weft.api.WeftException;
@@ -19,6 +18,7 @@ import java.nio.ByteOrder;
 import java.security.MessageDigest;
 import java.util.ArrayDeque;
 import java.util.Arrays;
+import java.util.Objects;
 import java.util.function.ObjLongConsumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -32,10 +32,14 @@ final class Path implements Inbox {
     private static final int CARRIER_LIMIT = Channel.MAX_PENDING / 4;
 
     private static final int RAIL_FLAGS = Header.TAGGED | Header.HAS_DATA;
-private static final ByteBuffer NOTHING = ByteBuffer.allocate(0);
+    private static final ByteBuffer NOTHING = ByteBuffer.allocate(0);
 
     /** Takes a small frame to the rail. Its bytes stay in the log, and if they are overwritten it is a duplicate. */
-    private final class Carrier extends Outbound { Carrier() { flags = RAIL_FLAGS; }
+    private final class Carrier extends Outbound {
+        Carrier() {
+            flags = RAIL_FLAGS;
+        }
+
         @Override
         public void complete() {
             if (failure != null) {

@@ -233,7 +233,8 @@ final class Session implements Connection, Control.Reader {
         return sendOther(operation);
     }
 
-    private boolean sendOther(Outbound operation) { if (waiting.isEmpty() && takeCredit(operation)) {
+    private boolean sendOther(Outbound operation) {
+        if (waiting.isEmpty() && takeCredit(operation)) {
             return start(operation);
         }
         waiting.add(operation);

@@ -1,7 +1,10 @@
 package io.weft.spi;
 
 import io.weft.api.Operation;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -14,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 public final class Segments {
     static final ByteBuffer NO_BYTES = ByteBuffer.allocate(0);
 
+    private static final VarHandle WORDS = MethodHandles.byteBufferViewVarHandle(long[].class, ByteOrder.nativeOrder());
     private static final int CAPACITY = Operation.MAX_SEGMENTS + 1;
     private static final int WINDOW = -1;
     private static final ByteBuffer[] NO_BUFFERS = {};
@@ -160,8 +164,7 @@ public final class Segments {
     public static void copy(ByteBuffer source, int sourceOffset, ByteBuffer target, int targetOffset, int bytes) {
         // One word costs less than the set-up of a bulk copy.
         if (bytes == Long.BYTES && sourceOffset + bytes <= source.limit() && targetOffset + bytes <= target.limit()) {
-            long word = source.getLong(sourceOffset);
-            target.putLong(targetOffset, source.order() == target.order() ? word : Long.reverseBytes(word));
+            WORDS.set(target, targetOffset, (long) WORDS.get(source, sourceOffset));
         } else {
             copyInBulk(source, sourceOffset, target, targetOffset, bytes);
         }

@@ -63,9 +63,16 @@ final class Pipe implements Source, Exchange.Wire {
     }
 
     boolean send(Outbound operation) {
-        if (!backlog.isEmpty()) { sendLater(operation); } else if (!exchange.passes(operation)) { return sendOther(operation); } else if (writer.writeMessage(operation)) { return true; } attend(); return false; }
-
-    
+        if (!backlog.isEmpty()) {
+            sendLater(operation);
+        } else if (!exchange.passes(operation)) {
+            return sendOther(operation);
+        } else if (writer.writeMessage(operation)) {
+            return true;
+        }
+        attend();
+        return false;
+    }
 
     private boolean sendOther(Outbound operation) {
         operation.progress = 0;

@@ -88,7 +88,9 @@ final class RingReader {
         header.flags = Records.flags(word);
         header.length = payload;
         header.tag = ring.getLong(at + Records.TAG);
-        header.data = ring.getLong(at + Records.DATA);
+        if (header.has(Header.HAS_DATA)) {
+            header.data = ring.getLong(at + Records.DATA);
+        }
         return advanceIf(inbox.deliver(header, ring, at + Records.PAYLOAD), Records.padded(length));
     }
 
@@ -134,7 +136,7 @@ final class RingReader {
         }
         head += size;
         // A writer is never short of room while less than this is unreported, so most records cost no store.
-        if (head - publishedHead >= capacity / 8) {
+        if (head - publishedHead >= capacity >> 3) {
             publishHead();
         }
         return true;
