@@ -1,5 +1,6 @@
 package io.weft.provider.shm;
 
+import io.weft.api.Failure;
 import io.weft.api.WeftException;
 import io.weft.nativeaccess.Mapping;
 import io.weft.nativeaccess.MemoryFile;
@@ -46,8 +47,24 @@ final class PeerMemory {
     /** The most recently used last. */
     private final List<Mapped> mapped = new ArrayList<>();
 
+    /** Why the last allocation could not be mapped. */
+    Failure lastFault = SingleCopy.WITHDRAWN;
+
     PeerMemory(int pid) {
         this.pid = pid;
+    }
+
+    /** An address in one of this side's allocations, as the peer finds it: the descriptor, then the offset. */
+    static long place(SharedMemory allocation, long address) {
+        return (long) allocation.descriptor() << Integer.SIZE | (address - allocation.address());
+    }
+
+    static int descriptor(long place) {
+        return (int) (place >>> Integer.SIZE);
+    }
+
+    static long offset(long place) {
+        return Integer.toUnsignedLong((int) place);
     }
 
     /** Null if it cannot be mapped: it is gone, or this process is out of descriptors or addresses. */
@@ -72,6 +89,7 @@ final class PeerMemory {
             mapped.add(made);
             return made;
         } catch (WeftException unmappable) {
+            lastFault = unmappable.failure();
             return null;
         }
     }

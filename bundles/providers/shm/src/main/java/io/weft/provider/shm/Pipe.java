@@ -20,6 +20,7 @@ final class Pipe implements Source, Exchange.Wire {
     private final PeerMemory memory;
     private final SingleCopy singleCopy;
     private final OneSided oneSided;
+    private final References references;
     private final Exchange exchange;
     private final RingWriter writer;
     private final RingReader reader;
@@ -45,7 +46,8 @@ final class Pipe implements Source, Exchange.Wire {
         exchange = new Exchange(this, inbox, Records.EAGER_LIMIT, singleCopy);
         oneSided = new OneSided(segment, memory);
         writer = new RingWriter(segment);
-        reader = new RingReader(segment, doorbell, inbox, exchange);
+        references = new References(domain, segment, memory);
+        reader = new RingReader(segment, doorbell, inbox, exchange, references);
         watch = domain.context.watch(this, Cost.MEMORY, null);
         domain.pipes.add(this);
         publishDirectory();
@@ -67,7 +69,8 @@ final class Pipe implements Source, Exchange.Wire {
             sendLater(operation);
         } else if (!exchange.passes(operation)) {
             return sendOther(operation);
-        } else if (writer.writeMessage(operation)) {
+        } else if (!(References.mightTake(operation) && references.send(operation, writer))
+                && writer.writeMessage(operation)) {
             return true;
         }
         attend();
@@ -158,7 +161,7 @@ final class Pipe implements Source, Exchange.Wire {
     }
 
     private int doChores() {
-        int work = singleCopy.step();
+        int work = singleCopy.step() + references.completeRead();
         if (!peerGone) {
             work += workBacklog() + writer.pump();
             flush();
@@ -166,14 +169,19 @@ final class Pipe implements Source, Exchange.Wire {
             channel.lose(channel.departure());
             return 1;
         }
-        chores = peerGone || singleCopy.isBusy() || !backlog.isEmpty() || writer.hasWaiting();
+        chores = peerGone || singleCopy.isBusy() || !backlog.isEmpty() || writer.hasWaiting() || references.isWaiting();
         return work;
     }
 
     @Override
     public boolean arm() {
         segment.askForBell();
-        return !reader.hasRecord() && !peerGone && !singleCopy.isBusy() && backlog.isEmpty() && !writer.canPump();
+        return !reader.hasRecord()
+                && !peerGone
+                && !singleCopy.isBusy()
+                && backlog.isEmpty()
+                && !writer.canPump()
+                && !references.hasRead();
     }
 
     /** Polls the socket. */
@@ -200,7 +208,7 @@ final class Pipe implements Source, Exchange.Wire {
     }
 
     void report(ObjLongConsumer<String> counters) {
-        counters.accept("shm.mapped.copies", singleCopy.mappedCopies);
+        counters.accept("shm.mapped.copies", singleCopy.mappedCopies + references.copies);
         counters.accept("shm.process.copies", singleCopy.processCopies);
         counters.accept("shm.one.sided", oneSided.accesses);
     }
@@ -212,6 +220,7 @@ final class Pipe implements Source, Exchange.Wire {
         watch.close();
         writer.forget();
         singleCopy.forget();
+        references.forget();
         backlog.clear();
         domain.pipes.remove(this);
         // Never under a poll's feet, whatever a layer above does from within one.

@@ -12,6 +12,8 @@ import io.weft.spi.Inbox;
  *           +--------+------+-------+------+------+------+---------
  * MESSAGE   | length | type | flags | zero | tag  | data | payload
  *           +--------+------+-------+------+------+------+---------
+ * REFERENCE | length | type | flags | zero | tag  | data | u64 allocation id, u64 place, u32 length
+ *           +--------+------+-------+------+------+------+---------
  * FRAME     | length | type | zero         | header, then the payload if that is within the eager limit
  *           +--------+------+--------------+-----------------------
  * PIECE     | length | type | zero         | the next bytes of a longer frame
@@ -30,11 +32,16 @@ final class Records {
     static final int FRAME = 2;
     static final int PIECE = 3;
     static final int WRAP = 4;
+    static final int REFERENCE = 5;
 
     static final int BODY = Long.BYTES;
     static final int TAG = BODY;
     static final int DATA = TAG + Long.BYTES;
     static final int PAYLOAD = DATA + Long.BYTES;
+    static final int ALLOCATION = PAYLOAD;
+    static final int PLACE = ALLOCATION + Long.BYTES;
+    static final int REFERENCED_LENGTH = PLACE + Long.BYTES;
+    static final int REFERENCE_SIZE = REFERENCED_LENGTH + Integer.BYTES;
 
     private static final int TYPE_SHIFT = 32;
     private static final int FLAGS_SHIFT = 40;

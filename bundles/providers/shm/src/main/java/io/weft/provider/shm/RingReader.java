@@ -18,6 +18,7 @@ final class RingReader {
     private final Doorbell doorbell;
     private final Inbox inbox;
     private final Exchange exchange;
+    private final References references;
     private final ByteBuffer ring;
     private final int capacity;
     private final Header header = new Header();
@@ -25,6 +26,8 @@ final class RingReader {
     private long head;
     private long publishedHead;
     private boolean wasEmpty;
+    /** Whether the writer waits to see the head pass a reference. */
+    private boolean owesHead;
 
     // Of the long frame that is arriving.
     private @Nullable Inbound target;
@@ -34,7 +37,8 @@ final class RingReader {
     /** Whether the inbox said "later", or the channel has closed. */
     boolean paused;
 
-    RingReader(Segment segment, Doorbell doorbell, Inbox inbox, Exchange exchange) {
+    RingReader(Segment segment, Doorbell doorbell, Inbox inbox, Exchange exchange, References references) {
+        this.references = references;
         this.segment = segment;
         this.doorbell = doorbell;
         this.inbox = inbox;
@@ -71,6 +75,9 @@ final class RingReader {
                 break;
             }
         }
+        if (owesHead) {
+            publishHead();
+        }
         return count;
     }
 
@@ -79,7 +86,8 @@ final class RingReader {
         int length = Records.length(word);
         int payload = length - Records.PAYLOAD;
         if (Records.type(word) != Records.MESSAGE || target != null) {
-            return readOther(at, Records.type(word), length);
+            boolean reference = Records.type(word) == Records.REFERENCE && target == null;
+            return reference ? readReference(at, word) : readOther(at, Records.type(word), length);
         }
         Protocol.require(
                 payload >= 0 && payload <= Records.EAGER_LIMIT && length <= capacity - at,
@@ -92,6 +100,22 @@ final class RingReader {
             header.data = ring.getLong(at + Records.DATA);
         }
         return advanceIf(inbox.deliver(header, ring, at + Records.PAYLOAD), Records.padded(length));
+    }
+
+    private boolean readReference(int at, long word) {
+        Protocol.require(
+                Records.length(word) == Records.REFERENCE_SIZE && Records.REFERENCE_SIZE <= capacity - at,
+                "a reference has a bad length");
+        header.kind = Header.MESSAGE;
+        header.flags = Records.flags(word);
+        header.length = ring.getInt(at + Records.REFERENCED_LENGTH);
+        header.tag = ring.getLong(at + Records.TAG);
+        header.data = ring.getLong(at + Records.DATA);
+        Protocol.require(header.length >= 0 && header.length <= Records.EAGER_LIMIT, "a message has a bad length");
+        owesHead = true;
+        boolean taken = references.receive(
+                inbox, header, ring.getLong(at + Records.ALLOCATION), ring.getLong(at + Records.PLACE));
+        return advanceIf(taken, Records.padded(Records.REFERENCE_SIZE));
     }
 
     private boolean readOther(int at, int type, int length) {
@@ -143,6 +167,7 @@ final class RingReader {
     }
 
     private void publishHead() {
+        owesHead = false;
         publishedHead = head;
         segment.publishRead(head);
         if (segment.takeBellRequest()) {

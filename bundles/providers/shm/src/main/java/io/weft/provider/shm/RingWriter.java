@@ -12,6 +12,7 @@ final class RingWriter {
     private static final int PUBLISH_BYTES = 2048;
 
     private static final int CLEAR_AHEAD = 256;
+
     private static final int NONE = -1;
     private static final int NOT_STARTED = -1;
 
@@ -56,6 +57,28 @@ final class RingWriter {
         message.payload.copyTo(0, ring, at + Records.PAYLOAD, message.length);
         commit(at, Records.word(Records.MESSAGE, message.flags, length), Records.padded(length));
         return true;
+    }
+
+    /** Writes where a message's bytes are, if it can at once. */
+    boolean writeReference(Outbound message, long allocation, long place) {
+        int at = waiting.isEmpty() ? claim(Records.REFERENCE_SIZE) : NONE;
+        if (at == NONE) {
+            return false;
+        }
+        ring.putLong(at + Records.TAG, message.tag)
+                .putLong(at + Records.DATA, message.has(Header.HAS_DATA) ? message.data : 0)
+                .putLong(at + Records.ALLOCATION, allocation)
+                .putLong(at + Records.PLACE, place)
+                .putInt(at + Records.REFERENCED_LENGTH, message.length);
+        commit(
+                at,
+                Records.word(Records.REFERENCE, message.flags, Records.REFERENCE_SIZE),
+                Records.padded(Records.REFERENCE_SIZE));
+        return true;
+    }
+
+    long tail() {
+        return tail;
     }
 
     /** Writes any frame. Returns false if it has to wait. */
@@ -162,8 +185,14 @@ final class RingWriter {
     }
 
     private void publish() {
+        // Small records would meet their cache misses a few at a time. A long one is copied in bulk, which fetches
+        // ahead.
+        boolean several = tail - heldSince > Records.padded(Records.length(heldWord));
         Segment.WORDS.setRelease(ring, heldAt, heldWord);
         heldAt = NONE;
+        if (several) {
+            clearAhead((int) Math.min(tail - heldSince, PUBLISH_BYTES));
+        }
     }
 
     /** Shows the reader all that was written. Returns whether the reader sleeps, and is owed a bell. */
@@ -177,16 +206,18 @@ final class RingWriter {
         }
         boolean owed = segment.takeBellRequest();
         if (cleared - tail < CLEAR_AHEAD / 2) {
-            clearAhead();
+            clearAhead(CLEAR_AHEAD);
         }
         return owed;
     }
 
     /** Fetches the next lines while the message is on its way, so that the next one need not wait for them. */
-    private void clearAhead() {
-        for (long end = Math.min(tail + CLEAR_AHEAD, limit); cleared < end; cleared += Records.ALIGNMENT) {
-            ring.putLong((int) cleared & (capacity - 1), 0);
+    private void clearAhead(int bytes) {
+        long position = cleared;
+        for (long end = Math.min(tail + bytes, limit); position < end; position += Records.ALIGNMENT) {
+            ring.putLong((int) position & (capacity - 1), 0);
         }
+        cleared = position;
     }
 
     void forget() {

@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 final class SingleCopy implements DirectPath {
     private static final int STEP_BYTES = 1 << 20;
     private static final int MAX_RANGES = Operation.MAX_REMOTE_SEGMENTS - 1;
-    private static final Failure WITHDRAWN =
+    static final Failure WITHDRAWN =
             new Failure(ErrorCode.CANCELED, "the sender freed the message's memory before it was copied");
 
     long mappedCopies;
@@ -66,8 +66,7 @@ final class SingleCopy implements DirectPath {
             if (allocation == null) {
                 announcement.addRemote(address, span.length, 0);
             } else {
-                long place = (long) allocation.descriptor() << 32 | (address - allocation.address());
-                announcement.addRemote(place, span.length, allocation.id());
+                announcement.addRemote(PeerMemory.place(allocation, address), span.length, allocation.id());
             }
         }
     }
@@ -96,7 +95,7 @@ final class SingleCopy implements DirectPath {
     }
 
     private PeerMemory.@Nullable Mapped mapped(Header announcement, int range) {
-        return memory.find(announcement.remoteKey[range], (int) (announcement.remoteAddress[range] >>> 32));
+        return memory.find(announcement.remoteKey[range], PeerMemory.descriptor(announcement.remoteAddress[range]));
     }
 
     private boolean isDirect(Segments target) {
@@ -159,7 +158,7 @@ final class SingleCopy implements DirectPath {
             if (source == null) {
                 return -1;
             }
-            long offset = Integer.toUnsignedLong((int) address) + within;
+            long offset = PeerMemory.offset(address) + within;
             Protocol.require(source.holds(offset, bytes), "a message lies outside its allocation");
             target.copyFrom(copied, source.bytes, (int) offset, bytes);
             return source.isLive() ? bytes : -1;

@@ -60,6 +60,28 @@ class CopyPathsTest {
     }
 
     @ParameterizedTest
+    @CsvSource({"allocated, 1", "direct, 0"})
+    void aMiddlingMessageCompletesWithNoReceivePosted(String kind, long mapped) throws InterruptedException {
+        try (Endpoint sender = Weft.registry().openEndpoint(SHM);
+                Endpoint receiver = Weft.registry().openEndpoint(SHM)) {
+            ByteBuffer source = filled(buffer(sender, kind));
+            long peer = sender.addresses().insert(receiver.address());
+            for (int length : new int[] {8, 4096}) {
+                sender.send(source, 0, length, peer, 1);
+                assertThat(await(sender)).isEqualTo(1);
+            }
+            source.putInt(4092, -1);
+            ByteBuffer target = ByteBuffer.allocate(4096);
+            for (int message = 0; message < 2; message++) {
+                receiver.receive(target, 0, 4096, Endpoint.ANY_PEER, 2);
+                assertThat(await(receiver)).isEqualTo(1);
+            }
+            assertThat(target.getInt(4092)).isEqualTo(4092);
+            assertThat(receiver.peers().get(0).counters()).containsEntry("shm.mapped.copies", mapped);
+        }
+    }
+
+    @ParameterizedTest
     @CsvSource({"allocated, 2", "direct, 0"})
     void anAllocatedRegionIsAccessedWithNoHelpFromTheTarget(String kind, long oneSided) throws InterruptedException {
         try (Endpoint initiator = Weft.registry().openEndpoint(SHM);

@@ -1,0 +1,113 @@
+package io.weft.provider.shm;
+
+import io.weft.api.ErrorCode;
+import io.weft.api.Failure;
+import io.weft.spi.DomainContext;
+import io.weft.spi.Header;
+import io.weft.spi.Inbound;
+import io.weft.spi.Inbox;
+import io.weft.spi.Outbound;
+import io.weft.spi.SharedMemory;
+import io.weft.spi.Span;
+import io.weft.spi.support.OutboundQueue;
+import io.weft.spi.support.Protocol;
+import java.util.Objects;
+
+/**
+ * Sends a middling message from allocated memory as a reference, in its place in the ring. The receiver copies it once,
+ * matched or not, and the send is complete when the ring has been read past it. So there is no rendezvous.
+ */
+final class References {
+    /** Below this, two copies cost less than a second completion's trip. */
+    private static final int SHORTEST = 2048;
+
+    private static final Failure ABANDONED =
+            new Failure(ErrorCode.DISCONNECTED, "the sender closed before the message was copied");
+
+    long copies;
+
+    private final DomainContext context;
+    private final Scratch scratch;
+    private final Segment segment;
+    private final PeerMemory memory;
+    /** Each with the low bits of the ring position behind it as its progress. */
+    private final OutboundQueue unread = new OutboundQueue();
+
+    References(ShmDomain domain, Segment segment, PeerMemory memory) {
+        context = domain.context;
+        scratch = domain.scratch();
+        this.segment = segment;
+        this.memory = memory;
+    }
+
+    static boolean mightTake(Outbound message) {
+        return message.length >= SHORTEST;
+    }
+
+    /** Returns whether it wrote the message as a reference, and keeps it. */
+    boolean send(Outbound message, RingWriter writer) {
+        Span span = scratch.span;
+        if (!message.payload.locate(0, span) || span.length < message.length || !span.buffer.isDirect()) {
+            return false;
+        }
+        long address = scratch.spanAddress();
+        SharedMemory allocation = context.allocationAt(address, message.length);
+        if (allocation == null
+                || !writer.writeReference(message, allocation.id(), PeerMemory.place(allocation, address))) {
+            return false;
+        }
+        message.progress = (int) writer.tail();
+        unread.add(message);
+        return true;
+    }
+
+    boolean isWaiting() {
+        return !unread.isEmpty();
+    }
+
+    boolean hasRead() {
+        Outbound first = unread.peek();
+        return first != null && (int) segment.peerRead() - first.progress >= 0;
+    }
+
+    int completeRead() {
+        int completed = 0;
+        for (; hasRead(); completed++) {
+            Objects.requireNonNull(unread.poll()).complete();
+        }
+        return completed;
+    }
+
+    /** Presents a referenced message. Returns false for later. */
+    boolean receive(Inbox inbox, Header message, long id, long place) {
+        int length = message.length;
+        Inbound target = inbox.begin(message);
+        if (target == null) {
+            return false;
+        }
+        // Only now: the inbox may send, and so evict a mapping.
+        PeerMemory.Mapped source = memory.find(id, PeerMemory.descriptor(place));
+        if (source == null && !segment.isPeerClosed()) {
+            throw memory.lastFault.toException();
+        }
+        Protocol.require(
+                source == null || source.holds(PeerMemory.offset(place), length),
+                "a message lies outside its allocation");
+        if (source != null) {
+            target.bytes.copyFrom(0, source.bytes, (int) PeerMemory.offset(place), length);
+        }
+        boolean live = source != null && source.isLive();
+        if (segment.isPeerClosed()) {
+            target.failure = ABANDONED;
+        } else if (!live) {
+            target.failure = SingleCopy.WITHDRAWN;
+        }
+        copies++;
+        target.complete();
+        return true;
+    }
+
+    void forget() {
+        unread.clear();
+    }
+}
