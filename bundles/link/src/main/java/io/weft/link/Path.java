@@ -261,11 +261,17 @@ final class Path implements Inbox {
     }
 
     private void take(long word, long tag, ByteBuffer source, int offset, int length) {
-        if (Wire.kind(word) == Wire.MESSAGE) {
-            session.incoming.message(this, word, tag, source, offset, length);
-            session.heard(word);
-        } else {
-            takeOther(word, tag, source, offset, length);
+        try {
+            if (Wire.kind(word) == Wire.MESSAGE) {
+                session.incoming.message(this, word, tag, source, offset, length);
+                session.heard(word);
+            } else {
+                takeOther(word, tag, source, offset, length);
+            }
+        } catch (WeftException violation) {
+            // The fault is the peer's and not the rail's, so a replay would only bring it again.
+            session.doom(violation.failure());
+            throw violation;
         }
     }
 

@@ -34,12 +34,13 @@ public final class Progress {
     private final Timers timers = new Timers(this);
     private final Set<CoreWatch> watches = new HashSet<>();
     private final AtomicReference<@Nullable CoreWatch> signalled = new AtomicReference<>();
-    private final List<Waits.Sleeper> sleepers = new ArrayList<>();
+    private final List<Sleeper> sleepers = new ArrayList<>();
 
     private CoreWatch[] hot = NO_WATCHES;
     private int hotCount;
     private boolean someCooled;
     private @Nullable CoreWatch lastBusy;
+    private @Nullable Sleeper spareSleeper;
     private boolean registered;
     private int polls;
 
@@ -270,19 +271,33 @@ public final class Progress {
         attention = true;
     }
 
-    /** A thread is about to park: from now on the driver answers for this domain. */
-    void addSleeper(Waits.Sleeper sleeper) {
-        sleepers.add(sleeper);
-        awaited = true;
-        pollsSeen = polls;
-        if (!fallAsleep()) {
-            alertDriver();
+    /** From outside the gate. This thread is about to park, so from now on the driver answers for this domain. */
+    Sleeper addSleeper(Awaited condition) {
+        enter();
+        try {
+            Sleeper sleeper = spareSleeper != null ? spareSleeper : new Sleeper();
+            spareSleeper = null;
+            sleeper.start(condition);
+            sleepers.add(sleeper);
+            awaited = true;
+            pollsSeen = polls;
+            if (!fallAsleep()) {
+                alertDriver();
+            }
+            return sleeper;
+        } finally {
+            leave();
         }
     }
 
-    void removeSleeper(Waits.Sleeper sleeper) {
+    /** From outside the gate. */
+    void removeSleeper(Sleeper sleeper) {
+        enter();
         sleepers.remove(sleeper);
         awaited = !sleepers.isEmpty();
+        sleeper.finish();
+        spareSleeper = sleeper;
+        leave();
     }
 
     /** The driver's visit, outside the gate. Returns the time of the next one, unless something happens first. */

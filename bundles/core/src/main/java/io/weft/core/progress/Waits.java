@@ -8,26 +8,6 @@ import java.util.function.BooleanSupplier;
 public final class Waits {
     private static final long SPIN_NANOS = 20_000;
 
-    /** A parked thread's interest in one condition. */
-    static final class Sleeper {
-        private final Thread thread = Thread.currentThread();
-        private final Awaited awaited;
-        private volatile boolean woken;
-
-        Sleeper(Awaited awaited) {
-            this.awaited = awaited;
-        }
-
-        boolean wakeIfReady() {
-            if (!awaited.isOver()) {
-                return false;
-            }
-            woken = true;
-            LockSupport.unpark(thread);
-            return true;
-        }
-    }
-
     private Waits() {}
 
     /** Waits outside the gate, and returns false if the deadline, on the {@link Clock}, came first. */
@@ -47,7 +27,7 @@ public final class Waits {
             } else if (work > 0) {
                 lastWork = now;
             } else if (now - lastWork > SPIN_NANOS) {
-                park(List.of(awaited), deadline, () -> false);
+                park(awaited, deadline);
             }
         }
     }
@@ -82,26 +62,30 @@ public final class Waits {
         }
     }
 
-    /** Parks once, outside every gate: until one of the waits is over, the deadline, an unpark or an interrupt. */
-    public static void park(List<? extends Awaited> any, long deadline, BooleanSupplier unparked) {
-        List<Sleeper> sleepers = any.stream().map(Sleeper::new).toList();
-        for (Sleeper sleeper : sleepers) {
-            Progress progress = sleeper.awaited.progress();
-            progress.enter();
-            progress.addSleeper(sleeper);
-            progress.leave();
-        }
-        // Queueing for a gate can use up this thread's permit, so what that permit meant is looked for again.
-        if (sleepers.stream().noneMatch(sleeper -> sleeper.woken) && !unparked.getAsBoolean()) {
+    private static void park(Awaited awaited, long deadline) {
+        Sleeper sleeper = awaited.progress().addSleeper(awaited);
+        if (!sleeper.woken) {
             LockSupport.parkNanos(deadline - Clock.now());
         }
+        awaited.progress().removeSleeper(sleeper);
+    }
+
+    /** Parks once, outside every gate: until one of the waits is over, the deadline, an unpark or an interrupt. */
+    public static void park(List<? extends Awaited> any, long deadline, BooleanSupplier unparked) {
+        Sleeper[] sleepers = new Sleeper[any.size()];
+        boolean woken = false;
+        for (int i = 0; i < sleepers.length; i++) {
+            sleepers[i] = any.get(i).progress().addSleeper(any.get(i));
+        }
+        // Queueing for a gate can use up this thread's permit, so what that permit meant is looked for again.
         for (Sleeper sleeper : sleepers) {
-            if (!sleeper.woken) {
-                Progress progress = sleeper.awaited.progress();
-                progress.enter();
-                progress.removeSleeper(sleeper);
-                progress.leave();
-            }
+            woken |= sleeper.woken;
+        }
+        if (!woken && !unparked.getAsBoolean()) {
+            LockSupport.parkNanos(deadline - Clock.now());
+        }
+        for (int i = 0; i < sleepers.length; i++) {
+            any.get(i).progress().removeSleeper(sleepers[i]);
         }
     }
 }

@@ -22,7 +22,8 @@ class HeatTest {
             Watch watch = progress.watch(fault -> {}, source, Source.Cost.MEMORY, null);
             progress.poll();
             watch.heat();
-            progress.addSleeper(new Waits.Sleeper(new Awaited() {
+            progress.leave();
+            progress.addSleeper(new Awaited() {
                 @Override
                 public Progress progress() {
                     return progress;
@@ -32,8 +33,7 @@ class HeatTest {
                 public boolean isOver() {
                     return false;
                 }
-            }));
-            progress.leave();
+            });
             assertThat(polls.tryAcquire(2, 60, TimeUnit.SECONDS)).isTrue();
         }
     }

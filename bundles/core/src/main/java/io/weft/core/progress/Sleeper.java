@@ -1,0 +1,33 @@
+package io.weft.core.progress;
+
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/** A parked thread's interest in one condition. Reused, so that sleeping allocates nothing. */
+final class Sleeper {
+    private @Nullable Thread thread;
+    private @Nullable Awaited awaited;
+
+    /** Read by the sleeping thread, outside the gate. */
+    volatile boolean woken;
+
+    void start(Awaited condition) {
+        thread = Thread.currentThread();
+        awaited = condition;
+        woken = false;
+    }
+
+    boolean wakeIfReady() {
+        if (awaited == null || !awaited.isOver()) {
+            return false;
+        }
+        woken = true;
+        LockSupport.unpark(thread);
+        return true;
+    }
+
+    void finish() {
+        thread = null;
+        awaited = null;
+    }
+}
