@@ -57,7 +57,18 @@ final class Neighbours {
         }
         Optional<ProcessHandle> process =
                 ProcessHandle.of(Long.parseLong(name.group(1))).filter(found -> !found.equals(ProcessHandle.current()));
-        return () -> process.filter(ProcessHandle::isAlive).isPresent() && Files.isRegularFile(file);
+        return () -> process.filter(owner -> lives(owner, file)).isPresent();
+    }
+
+    /** Removes the file of an owner that has died, which libfabric would leave for good. */
+    private static boolean lives(ProcessHandle owner, Path file) {
+        if (owner.isAlive()) {
+            return Files.isRegularFile(file);
+        }
+        if (ProcessHandle.of(owner.pid()).isEmpty()) {
+            var unused = file.toFile().delete();
+        }
+        return false;
     }
 
     synchronized void keep(Slot slot, BooleanSupplier peerLives) {
