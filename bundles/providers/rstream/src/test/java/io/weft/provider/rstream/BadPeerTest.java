@@ -1,0 +1,252 @@
+package io.weft.provider.rstream;
+
+import static io.weft.provider.rstream.Rig.LIMIT;
+import static io.weft.provider.rstream.Rig.NO_DATA;
+import static io.weft.provider.rstream.Rig.assertFails;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.weft.api.Address;
+import io.weft.api.Domain;
+import io.weft.api.Endpoint;
+import io.weft.api.EndpointOptions;
+import io.weft.api.EndpointType;
+import io.weft.api.ErrorCode;
+import io.weft.api.Event;
+import io.weft.api.PassiveEndpoint;
+import io.weft.api.Weft;
+import io.weft.api.WeftException;
+import io.weft.api.stream.StreamEndpoint;
+import io.weft.api.stream.StreamListener;
+import io.weft.api.stream.StreamOptions;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Random;
+import java.util.concurrent.Future;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** Peers that lie, played by plain connected endpoints, and one that is killed. */
+@Timeout(120)
+class BadPeerTest {
+    private static final int RING = 4096;
+    private static final StreamOptions OPTIONS = StreamOptions.defaults().withReceiveBufferSize(RING);
+    private static final byte[] GREETING = new Greeting(0, 1, RING, 4, false).followedBy(NO_DATA);
+
+    private record Liar(Endpoint endpoint, Greeting victims, StreamEndpoint victim) {
+        void send(byte[] message) {
+            assertThat(endpoint.send(ByteBuffer.wrap(message), 0, message.length, endpoint.connectedPeer(), 0))
+                    .isTrue();
+        }
+
+        void write(int index, int length, long keyOffset) {
+            assertThat(endpoint.write(
+                            ByteBuffer.allocate(length),
+                            0,
+                            length,
+                            endpoint.connectedPeer(),
+                            victims.address() + index,
+                            victims.key() + keyOffset,
+                            0))
+                    .isTrue();
+        }
+    }
+
+    @RegisterExtension
+    final Rig rig = new Rig();
+
+    private final ByteBuffer buffer = ByteBuffer.allocate(2 * RING);
+
+    private static byte[] notice(int written, int freed, int credits, int flags, int inline) {
+        return ByteBuffer.allocate(Notice.INLINE + inline)
+                .order(ByteOrder.LITTLE_ENDIAN)
+                .putInt(written)
+                .putInt(freed)
+                .putChar((char) credits)
+                .putChar((char) flags)
+                .array();
+    }
+
+    private Endpoint call(String lower, StreamListener listener, byte[] greeting) {
+        Domain plain = rig.domain(Rig.plainHints(lower).withType(EndpointType.CONNECTED));
+        return rig.keep(plain.connect(listener.address(), greeting, EndpointOptions.defaults()));
+    }
+
+    private StreamListener listen(String lower) {
+        return rig.keep(rig.domain(Rig.hints(lower)).listenForStreams(OPTIONS, 8));
+    }
+
+    private Liar liar(String lower, StreamListener listener) throws InterruptedException {
+        Endpoint endpoint = call(lower, listener, GREETING);
+        Event event;
+        do {
+            event = Objects.requireNonNull(endpoint.events().poll(LIMIT));
+        } while (!(event instanceof Event.Connected));
+        return new Liar(endpoint, Greeting.read(((Event.Connected) event).data()), rig.accept(listener));
+    }
+
+    private void assertDropped(StreamEndpoint victim, String reason) throws InterruptedException {
+        assertThat(victim.awaitReadable(LIMIT)).isTrue();
+        assertThatThrownBy(() -> victim.read(buffer, 0, 1)).hasMessageContaining(reason);
+        assertFails(ErrorCode.PROTOCOL, () -> victim.write(buffer, 0, 1));
+    }
+
+    @ParameterizedTest
+    @MethodSource(Rig.LOWERS)
+    void aBadNoticeEndsThatStreamAloneAndKeepsItsEarlierBytes(String lower) throws Exception {
+        StreamListener listener = listen(lower);
+        StreamEndpoint honest =
+                rig.keep(rig.domain(Rig.hints(lower)).connectStream(listener.address(), NO_DATA, OPTIONS));
+        StreamEndpoint bystander = rig.accept(listener);
+        List<Map.Entry<String, byte[]>> lies = List.of(
+                Map.entry("bad length", new byte[0]),
+                Map.entry("bad length", new byte[Notice.INLINE - 1]),
+                Map.entry("bad length", new byte[Notice.MAX_SIZE + 1]),
+                Map.entry("bad length", new byte[100_000]),
+                Map.entry("past its window", notice(RING, 0, 0, 0, 0)),
+                Map.entry("past its window", notice(-1, 0, 0, 0, 0)),
+                Map.entry("past its window", notice(0, 0, 0, 0, 5)),
+                Map.entry("not as long as its bytes", notice(9, 0, 0, 0, 5)),
+                Map.entry("never written", notice(0, 1, 0, 0, 0)),
+                Map.entry("never written", notice(0, -1, 0, 0, 0)),
+                Map.entry("never used", notice(0, 0, 1, 0, 0)),
+                Map.entry("never sent", notice(0, 0, 0, Notice.END_SEEN, 0)),
+                Map.entry("unknown flags", notice(0, 0, 0, 0x8000, 0)));
+
+        for (var lie : lies) {
+            Liar liar = liar(lower, listener);
+            liar.send(notice(3, 0, 0, 0, 3));
+            liar.send(lie.getValue());
+
+            assertThat(Rig.read(liar.victim(), 3)).hasSize(3);
+            assertDropped(liar.victim(), lie.getKey());
+        }
+
+        Rig.write(honest, Rig.bytes(1000));
+        assertThat(Rig.read(bystander, 1000)).isEqualTo(Rig.bytes(1000));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"tcp, 1, 10, 0", "tcp, 0, 4097, 0", "tcp, 0, 10, 1", "tcp, -1, 10, 0", "link, 8190, 10, 0"})
+    void aWriteToAnythingButTheNextFreeBytesIsRefused(String lower, int index, int length, int key) throws Exception {
+        Liar liar = liar(lower, listen(lower));
+
+        liar.write(index, length, key);
+
+        assertDropped(liar.victim(), "broke the protocol");
+    }
+
+    @Test
+    void randomNoticesNeverGiveMoreThanWasAnnouncedNorBreakTheProvider() throws Exception {
+        long seed = Long.getLong("seed", System.nanoTime());
+        System.out.println("random notices have the seed " + seed);
+        Random random = new Random(seed);
+        StreamListener listener = listen("shm");
+        for (int round = 0; round < 30; round++) {
+            Liar liar = liar("shm", listener);
+            Rig.write(liar.victim(), new byte[100]);
+            int announced = 0;
+            for (int i = 0; i < 20; i++) {
+                int inline = random.nextBoolean() ? 0 : random.nextInt(Notice.MAX_INLINE);
+                byte[] message = notice(inline == 0 ? random.nextInt(500) : inline, random.nextInt(8), 0, 0, inline);
+                if (random.nextInt(8) == 0) {
+                    message[random.nextInt(Notice.INLINE)] ^= (byte) (1 << random.nextInt(8));
+                }
+                int written = Notice.field(ByteBuffer.wrap(message), Notice.WRITTEN);
+                announced += written > 0 && written <= RING ? written : 0;
+                liar.send(message);
+            }
+            liar.send(new byte[1]);
+
+            assertThat(failureOfWrites(liar.victim())).isEqualTo(ErrorCode.PROTOCOL);
+            assertThat(liar.victim().readable()).isBetween(0, Math.min(announced, RING));
+        }
+    }
+
+    private ErrorCode failureOfWrites(StreamEndpoint stream) {
+        try {
+            Rig.until(() -> stream.write(buffer, 0, 0) != 0);
+            throw new AssertionError("an empty write took bytes");
+        } catch (WeftException fault) {
+            return fault.code();
+        }
+    }
+
+    static Stream<Arguments> badGreetings() {
+        byte[] oldVersion = GREETING.clone();
+        oldVersion[22] = 2;
+        return Stream.of(
+                        NO_DATA,
+                        oldVersion,
+                        new Greeting(0, 1, 0, 4, false).followedBy(NO_DATA),
+                        new Greeting(0, 1, -1, 4, false).followedBy(NO_DATA),
+                        new Greeting(0, 1, RING, 0, false).followedBy(NO_DATA))
+                .map(greeting -> Arguments.of((Object) greeting));
+    }
+
+    @ParameterizedTest
+    @MethodSource("badGreetings")
+    void aBadGreetingFailsTheConnectionOnEitherSide(byte[] greeting) throws Exception {
+        Endpoint caller = call("tcp", listen("tcp"), greeting);
+        assertThat(((Event.ConnectionFailed) caller.events().poll(LIMIT))
+                        .failure()
+                        .code())
+                .isEqualTo(ErrorCode.REJECTED);
+
+        PassiveEndpoint plain = rig.keep(caller.domain().listen(EndpointOptions.defaults()));
+        StreamEndpoint stream = rig.keep(rig.domain(Rig.hints("tcp")).connectStream(plain.address(), NO_DATA, OPTIONS));
+        rig.keep(Rig.nextRequest(plain).accept(greeting, EndpointOptions.defaults()));
+        assertFails(ErrorCode.PROTOCOL, () -> stream.awaitConnected(LIMIT));
+    }
+
+    @ParameterizedTest
+    @MethodSource(Rig.LOWERS)
+    void aKilledPeersBytesAreReadAndThenTheStreamFailsRatherThanEnds(String lower) throws Exception {
+        StreamListener listener = listen(lower);
+        Process peer = new ProcessBuilder(
+                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                        "-XX:TieredStopAtLevel=1",
+                        "-cp",
+                        System.getProperty("java.class.path"),
+                        Doomed.class.getName(),
+                        lower,
+                        listener.address().toString())
+                .start();
+        try {
+            StreamEndpoint stream = rig.accept(listener);
+            Rig.until(() -> stream.readable() == RING);
+            Future<?> writer = Rig.blockedIn(() -> {
+                Rig.write(stream, new byte[1 << 20]);
+                return null;
+            });
+
+            peer.destroyForcibly();
+
+            assertThatThrownBy(writer::get).hasCauseInstanceOf(IOException.class);
+            assertThat(Rig.read(stream, RING)).isEqualTo(Arrays.copyOf(Rig.bytes(1 << 20), RING));
+            assertThatThrownBy(() -> Rig.read(stream, 1)).isInstanceOf(IOException.class);
+        } finally {
+            peer.destroyForcibly().waitFor();
+        }
+    }
+
+    /** Writes more than is ever read, until it is killed or its stream fails. */
+    static final class Doomed {
+        public static void main(String[] arguments) throws IOException {
+            Domain domain = Weft.registry().openDomain(Rig.hints(arguments[0]));
+            Rig.write(domain.connectStream(Address.parse(arguments[1]), NO_DATA, OPTIONS), Rig.bytes(1 << 20));
+        }
+    }
+}

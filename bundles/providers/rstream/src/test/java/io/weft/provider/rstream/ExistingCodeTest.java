@@ -1,0 +1,137 @@
+package io.weft.provider.rstream;
+
+import static io.weft.provider.rstream.Rig.bytes;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.weft.api.Hints;
+import io.weft.api.Weft;
+import io.weft.api.stream.Streams;
+import java.io.IOException;
+import java.io.Serializable;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.nio.file.Path;
+import java.rmi.Remote;
+import java.rmi.RemoteException;
+import java.rmi.registry.LocateRegistry;
+import java.rmi.registry.Registry;
+import java.rmi.server.RMIClientSocketFactory;
+import java.rmi.server.RMIServerSocketFactory;
+import java.rmi.server.UnicastRemoteObject;
+import java.security.KeyStore;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Future;
+import javax.net.ssl.KeyManagerFactory;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLSocket;
+import javax.net.ssl.TrustManagerFactory;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The JDK's own TLS and RMI, which know nothing of Weft, over the socket factories. */
+@Timeout(120)
+class ExistingCodeTest {
+    private static final InetAddress LOOPBACK = InetAddress.getLoopbackAddress();
+    private static final String PASSWORD = "of a test";
+
+    /** RMI keeps idle connections, so the test closes them. */
+    private static final Queue<Socket> RMI_SOCKETS = new ConcurrentLinkedQueue<>();
+
+    private static SSLContext tls;
+
+    public interface Echo extends Remote {
+        byte[] echo(byte[] bytes) throws RemoteException;
+    }
+
+    private record RmiSockets(String lower) implements RMIClientSocketFactory, Serializable {
+        @Override
+        public Socket createSocket(String host, int port) throws IOException {
+            Socket socket =
+                    Streams.socketFactory(Weft.registry(), Rig.hints(lower)).createSocket(host, port);
+            RMI_SOCKETS.add(socket);
+            return socket;
+        }
+    }
+
+    @RegisterExtension
+    final Rig rig = new Rig();
+
+    @BeforeAll
+    static void makeIdentity(@TempDir Path folder) throws Exception {
+        System.setProperty("java.rmi.server.hostname", LOOPBACK.getHostAddress());
+        Path file = folder.resolve("identity.p12");
+        List<String> command = new ArrayList<>(List.of(
+                Path.of(System.getProperty("java.home"), "bin", "keytool").toString()));
+        command.addAll(List.of("-genkeypair", "-keyalg", "EC", "-dname", "CN=localhost"));
+        command.addAll(List.of("-keystore", file.toString(), "-storepass", PASSWORD));
+        assertThat(new ProcessBuilder(command).start().waitFor()).isZero();
+        KeyStore store = KeyStore.getInstance(file.toFile(), PASSWORD.toCharArray());
+        var keys = KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
+        keys.init(store, PASSWORD.toCharArray());
+        var trust = TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
+        trust.init(store);
+        tls = SSLContext.getInstance("TLS");
+        tls.init(keys.getKeyManagers(), trust.getTrustManagers(), null);
+    }
+
+    @ParameterizedTest
+    @MethodSource(Rig.LOWERS)
+    void tlsShakesHandsEchoesAndCloses(String lower) throws Exception {
+        Hints hints = Rig.hints(lower);
+        ServerSocket server =
+                rig.keep(Streams.serverSocketFactory(Weft.registry(), hints).createServerSocket(0));
+        Future<?> echoing = Rig.blockedIn(() -> {
+            try (var secure = (SSLSocket) tls.getSocketFactory().createSocket(server.accept(), null, true)) {
+                secure.setNeedClientAuth(true);
+                secure.getOutputStream().write(secure.getInputStream().readAllBytes());
+            }
+            return null;
+        });
+        int port = server.getLocalPort();
+        Socket plain = Streams.socketFactory(Weft.registry(), hints).createSocket(LOOPBACK, port);
+
+        try (var secure = (SSLSocket) tls.getSocketFactory().createSocket(plain, "localhost", port, true)) {
+            secure.getOutputStream().write(bytes(1_500_000));
+            secure.shutdownOutput();
+
+            assertThat(secure.getInputStream().readAllBytes()).isEqualTo(bytes(1_500_000));
+            assertThat(secure.getSession().getPeerPrincipal().getName()).isEqualTo("CN=localhost");
+        }
+        echoing.get();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"shm", "tcp", "link"})
+    void rmiLooksUpAnObjectAndCallsIt(String lower) throws Exception {
+        ServerSocket server = rig.keep(
+                Streams.serverSocketFactory(Weft.registry(), Rig.hints(lower)).createServerSocket(0));
+        int port = server.getLocalPort();
+        RMIServerSocketFactory servers = any -> server;
+        RmiSockets sockets = new RmiSockets(lower);
+        Registry names = LocateRegistry.createRegistry(port, sockets, servers);
+        Echo echo = bytes -> bytes;
+        names.bind("echo", UnicastRemoteObject.exportObject(echo, port, sockets, servers));
+
+        Echo remote = (Echo) LocateRegistry.getRegistry(LOOPBACK.getHostAddress(), port, sockets)
+                .lookup("echo");
+        for (int size : new int[] {0, 10, 2_000_000}) {
+            assertThat(remote.echo(bytes(size))).isEqualTo(bytes(size));
+        }
+
+        assertThat(RMI_SOCKETS).isNotEmpty();
+        UnicastRemoteObject.unexportObject(echo, true);
+        UnicastRemoteObject.unexportObject(names, true);
+        for (Socket socket; (socket = RMI_SOCKETS.poll()) != null; ) {
+            socket.close();
+        }
+    }
+}
