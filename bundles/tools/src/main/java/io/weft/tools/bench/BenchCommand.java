@@ -4,10 +4,10 @@ import io.weft.api.Address;
 import io.weft.api.Hints;
 import io.weft.tools.support.CommandFailure;
 import io.weft.tools.support.Container;
+import io.weft.tools.support.Conversation;
 import io.weft.tools.support.FabricOptions;
 import io.weft.tools.support.Note;
 import io.weft.tools.support.PeerProcess;
-import io.weft.tools.support.Session;
 import io.weft.tools.support.Subcommand;
 import io.weft.tools.support.Text;
 import java.io.IOException;
@@ -112,7 +112,7 @@ public final class BenchCommand extends Subcommand {
         }
         Hints hints = fabric.hints().withCapabilities(plan.needs()).withRemote(connect);
         Result result;
-        try (var session = new Session(container.registry(), hints)) {
+        try (var session = Conversation.open(container.registry(), hints)) {
             result = connect != null ? lead(session, connect, plan, operations) : leadChild(session, plan, operations);
         }
         if (json) {
@@ -156,7 +156,8 @@ public final class BenchCommand extends Subcommand {
         return count;
     }
 
-    private Result leadChild(Session session, Plan plan, long operations) throws IOException, InterruptedException {
+    private Result leadChild(Conversation session, Plan plan, long operations)
+            throws IOException, InterruptedException {
         List<String> arguments = new ArrayList<>(List.of("bench", "--child"));
         arguments.addAll(fabric.arguments());
         if (cpus.size() == 1) {
@@ -173,7 +174,7 @@ public final class BenchCommand extends Subcommand {
         }
     }
 
-    private Result lead(Session session, Address address, Plan plan, long operations)
+    private Result lead(Conversation session, Address address, Plan plan, long operations)
             throws IOException, InterruptedException {
         try (var affinity = new Affinity()) {
             return session.converse(() -> {
@@ -186,13 +187,14 @@ public final class BenchCommand extends Subcommand {
     }
 
     private void follow() throws IOException, InterruptedException {
-        try (var session = new Session(container.registry(), fabric.hints().withLocal(listen));
+        try (var session =
+                        Conversation.open(container.registry(), fabric.hints().withLocal(listen));
                 var affinity = new Affinity()) {
             if (child) {
                 PeerProcess.followParent(line -> {});
-                out().println(LISTENING + " " + session.endpoint().address());
+                out().println(LISTENING + " " + session.address());
             } else {
-                err().println("listening on " + session.endpoint().address());
+                err().println("listening on " + session.address());
             }
             session.converse(() -> {
                 Plan plan = Plan.from(session.accept(PURPOSE));

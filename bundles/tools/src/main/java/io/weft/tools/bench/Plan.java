@@ -2,8 +2,10 @@ package io.weft.tools.bench;
 
 import io.weft.api.Capability;
 import io.weft.tools.support.CommandFailure;
+import io.weft.tools.support.Conversation;
 import io.weft.tools.support.Note;
 import io.weft.tools.support.Session;
+import io.weft.tools.support.StreamSession;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Locale;
@@ -68,18 +70,23 @@ record Plan(Mode mode, int size, Memory memory, boolean batched, boolean sleepin
     }
 
     /** A buffer that lasts as long as the session. */
-    ByteBuffer newBuffer(Session session, int bytes) {
+    ByteBuffer newBuffer(Conversation session, int bytes) {
         int capacity = Math.max(bytes, Long.BYTES);
         ByteBuffer buffer = switch (memory) {
-            case ALLOCATED ->
-                session.endpoint().domain().allocate(capacity).buffer().duplicate();
+            case ALLOCATED -> session.allocate(capacity).duplicate();
             case DIRECT -> ByteBuffer.allocateDirect(capacity);
             case HEAP -> ByteBuffer.allocate(capacity);
         };
         return buffer.order(ByteOrder.LITTLE_ENDIAN);
     }
 
-    Workload open(Session session, boolean leader) throws InterruptedException {
+    Workload open(Conversation conversation, boolean leader) throws InterruptedException {
+        return conversation instanceof StreamSession stream
+                ? new StreamWorkload(stream, this, leader)
+                : openOnMessages((Session) conversation, leader);
+    }
+
+    private Workload openOnMessages(Session session, boolean leader) throws InterruptedException {
         if (size > session.endpoint().info().limits().messageSize()) {
             throw new CommandFailure(session.endpoint().info().provider() + " carries at most "
                     + session.endpoint().info().limits().messageSize() + " bytes in a message");

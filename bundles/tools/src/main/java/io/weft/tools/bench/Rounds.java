@@ -1,5 +1,6 @@
 package io.weft.tools.bench;
 
+import io.weft.tools.support.Conversation;
 import io.weft.tools.support.Note;
 import io.weft.tools.support.Session;
 
@@ -17,14 +18,14 @@ final class Rounds {
     private static final long QUIET_COMPILER_MS = 10;
     private static final int WARM_UP_FRACTION = 5;
 
-    private final Session session;
+    private final Conversation session;
     private final Plan plan;
     private final Workload workload;
     private final JvmMeter meter = new JvmMeter();
     private long allocated;
     private long compiledMs;
 
-    Rounds(Session session, Plan plan, boolean leader) throws InterruptedException {
+    Rounds(Conversation session, Plan plan, boolean leader) throws InterruptedException {
         this.session = session;
         this.plan = plan;
         workload = plan.open(session, leader);
@@ -75,7 +76,7 @@ final class Rounds {
             workload.run(count, unused);
             if (workload instanceof RemoteTarget) {
                 // Its work is to make progress until the leader is done, however long that takes.
-                session.outwait();
+                ((Session) session).outwait();
             }
             allocated = meter.allocated();
             session.hear();

@@ -7,10 +7,12 @@ import io.weft.tools.support.FabricOptions;
 import io.weft.tools.support.Json;
 import io.weft.tools.support.PeerProcess;
 import io.weft.tools.support.Session;
+import io.weft.tools.support.StreamSession;
 import io.weft.tools.support.Subcommand;
 import io.weft.tools.support.Text;
 import io.weft.tools.transfer.FileSender;
 import io.weft.tools.transfer.Receipt;
+import io.weft.tools.transfer.StreamTransfer;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Files;
@@ -113,7 +115,20 @@ public final class DemoCommand extends Subcommand {
         return hasShm ? List.of("shm", "tcp", LINK) : List.of("tcp", LINK);
     }
 
+    private Transfer stream(String provider, PeerProcess peer) throws IOException, InterruptedException {
+        try (var session = new StreamSession(container.registry(), fabric.hints())) {
+            story().println("On " + provider + ":");
+            peer.writeLine("receive " + provider);
+            Address address = Address.parse(peer.await("listening"));
+            long start = System.nanoTime();
+            return new Transfer(provider, StreamTransfer.send(session, address, file), 0, System.nanoTime() - start);
+        }
+    }
+
     private Transfer transfer(String provider, PeerProcess peer) throws IOException, InterruptedException {
+        if (StreamSession.suits(container.registry(), fabric.hints())) {
+            return stream(provider, peer);
+        }
         int wanted = provider.equals(LINK) ? Objects.requireNonNullElse(swaps, DEFAULT_SWAPS) : 0;
         try (var session = new Session(container.registry(), fabric.hints().withProvider(provider));
                 var sender = new FileSender(session, file)) {

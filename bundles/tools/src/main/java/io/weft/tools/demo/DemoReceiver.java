@@ -4,12 +4,15 @@ import io.weft.api.FabricRegistry;
 import io.weft.api.Hints;
 import io.weft.tools.support.CommandFailure;
 import io.weft.tools.support.Container;
+import io.weft.tools.support.Conversation;
 import io.weft.tools.support.PeerProcess;
 import io.weft.tools.support.Session;
+import io.weft.tools.support.StreamSession;
 import io.weft.tools.support.Text;
 import io.weft.tools.transfer.FileReceiver;
 import io.weft.tools.transfer.FileSender;
 import io.weft.tools.transfer.Receipt;
+import io.weft.tools.transfer.StreamTransfer;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.channels.ClosedByInterruptException;
@@ -69,13 +72,17 @@ final class DemoReceiver {
 
     private void receive(String provider) throws IOException, InterruptedException {
         Path copy = container.bundles().getDataFile("demo").toPath();
-        try (var session = new Session(container.registry(), hints.withProvider(provider));
+        try (var conversation = Conversation.open(container.registry(), hints.withProvider(provider));
                 var file = FileChannel.open(
                         copy,
                         StandardOpenOption.CREATE,
                         StandardOpenOption.WRITE,
                         StandardOpenOption.DELETE_ON_CLOSE)) {
-            out.println("listening " + session.endpoint().address());
+            out.println("listening " + conversation.address());
+            if (!(conversation instanceof Session session)) {
+                StreamTransfer.receive((StreamSession) conversation, file);
+                return;
+            }
             session.converse(() -> {
                 var receiver = new FileReceiver(session);
                 current = session;

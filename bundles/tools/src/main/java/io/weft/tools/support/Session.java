@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  * tag bits | 59..36 session | 35..34 kind: hello, note or data | 33..0 free for the data's owner |
  * </pre>
  */
-public final class Session implements AutoCloseable {
+public final class Session implements Conversation {
     /** The bits of {@link #dataTag} that its user may set. */
     public static final long FREE_BITS = (1L << 34) - 1;
 
@@ -83,7 +83,7 @@ public final class Session implements AutoCloseable {
         batch = queue.newBatch(64);
     }
 
-    /** Introduces this side to one that accepts the same purpose, and returns its first note. */
+    @Override
     public Note call(Address address, String purpose, Note hello) throws InterruptedException {
         peer = endpoint.addresses().insert(address);
         id = ThreadLocalRandom.current().nextInt(MAX_ID) + 1L;
@@ -91,7 +91,7 @@ public final class Session implements AutoCloseable {
         return hear();
     }
 
-    /** Waits for a caller, without limit, and returns its hello. A caller with another purpose is turned away. */
+    @Override
     public Note accept(String purpose) throws InterruptedException {
         while (true) {
             Note hello = receive(HELLO);
@@ -106,6 +106,16 @@ public final class Session implements AutoCloseable {
             tell(new Note().with("error", "it is waiting for " + purpose));
             peer = ReceiveContext.ANY_PEER;
         }
+    }
+
+    @Override
+    public Address address() {
+        return endpoint.address();
+    }
+
+    @Override
+    public ByteBuffer allocate(int size) {
+        return endpoint.domain().allocate(size).buffer();
     }
 
     public Endpoint endpoint() {
@@ -130,7 +140,7 @@ public final class Session implements AutoCloseable {
         return null;
     }
 
-    /** What carries the data, such as {@code tcp} or {@code link over shm}. */
+    @Override
     public String carrier() {
         Route route = route();
         return endpoint.info().provider() + (route == null ? "" : " over " + route.provider());
@@ -144,12 +154,13 @@ public final class Session implements AutoCloseable {
         eventHandler = handler;
     }
 
-    /** Whether waits keep the CPU, as the target of a benchmark does. */
+    @Override
     public void spin(boolean spin) {
         spinning = spin;
     }
 
     /** Sends a note, and waits until it has left. */
+    @Override
     public void tell(Note note) throws InterruptedException {
         send(id << ID_SHIFT | NOTE, note);
     }
@@ -159,7 +170,7 @@ public final class Session implements AutoCloseable {
         post(id << ID_SHIFT | NOTE);
     }
 
-    /** Waits for the next note. */
+    @Override
     public Note hear() throws InterruptedException {
         return receive(id << ID_SHIFT | NOTE);
     }
@@ -174,6 +185,7 @@ public final class Session implements AutoCloseable {
     }
 
     /** Runs this side's part. If that fails, the peer is told why, so that it does not wait. */
+    @Override
     public <T> T converse(Part<T> part) throws IOException, InterruptedException {
         try {
             return part.run();

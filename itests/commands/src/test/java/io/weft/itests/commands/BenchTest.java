@@ -22,6 +22,7 @@ class BenchTest extends CommandTestBase {
     @ParameterizedTest
     @CsvSource({
         "pingpong -p shm -n 200, 8, shm",
+        "pingpong -p rstream:shm -n 200, 8, rstream:shm",
         "pingpong -p tcp -s 0 -n 200 --sleep --no-pin, 0, tcp",
         "pingpong -s 300k -n 50 --direct --sleep --no-pin, 307200, link over shm"
     })
@@ -37,6 +38,7 @@ class BenchTest extends CommandTestBase {
     @ValueSource(
             strings = {
                 "-p shm -n 20001",
+                "-p rstream:link -s 100k -n 300 --sleep --no-pin",
                 "-p shm -s 1MiB -n 300 --sleep --no-pin",
                 "-p tcp -s 13 -n 5000 --no-batch --heap --sleep --no-pin",
                 "-s 5000 -n 3000 --set link.rails=tcp --set send.queue=3 --sleep --no-pin"
