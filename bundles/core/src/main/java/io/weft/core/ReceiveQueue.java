@@ -15,8 +15,10 @@ import io.weft.spi.OwnMatching;
 import io.weft.spi.Rendezvous;
 import io.weft.spi.support.Protocol;
 import java.util.ArrayDeque;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Stream;
@@ -214,7 +216,9 @@ final class ReceiveQueue {
     }
 
     private void copyOut(HeldMessage message, PostedReceive receive) {
-        receive.bytes.copyFrom(0, message.storage, 0, message.length);
+        if (message.failure == null) {
+            receive.bytes.copyFrom(0, message.storage, 0, message.length);
+        }
         receive.failure = message.failure;
         held.remove(message);
         receive.complete();
@@ -329,7 +333,7 @@ final class ReceiveQueue {
         message.arriving = false;
         if (message.receive != null) {
             copyOut(message, message.receive);
-        } else if (message.failure != null) {
+        } else if (message.failure != null && !message.listed) {
             drop(message, message.failure);
         }
     }
@@ -446,10 +450,23 @@ final class ReceiveQueue {
                 .forEach(receive -> fail(receive, cause));
     }
 
-    /** Drops the messages whose bytes a channel that has ended was still to bring. Whole ones stay. */
+    /**
+     * Ends the messages whose bytes a channel that has ended was still to bring. Whole ones stay, and so that they hide
+     * no gap, an unfinished one before them stays too, and fails the receive that matches it.
+     */
     void dropUnfinished(Peer peer, PeerChannel channel, Failure cause) {
-        for (HeldMessage message : peer.held.items()) {
-            if (message.channel == channel && (message.arriving || message.rendezvous != null)) {
+        List<HeldMessage> messages = peer.held.items();
+        messages.removeIf(message -> message.channel != channel);
+        Collections.reverse(messages);
+        boolean followed = false;
+        for (HeldMessage message : messages) {
+            if (!message.arriving && message.rendezvous == null) {
+                followed = true;
+            } else if (followed && message.listed) {
+                message.arriving = false;
+                message.rendezvous = null;
+                message.failure = cause;
+            } else {
                 drop(message, cause);
             }
         }

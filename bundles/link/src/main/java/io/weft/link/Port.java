@@ -96,6 +96,15 @@ final class Port implements Listener {
         }
     }
 
+    /** Crossed dials make two sessions with a peer. The application must hear of a loss that either one suffers. */
+    void doomSiblings(Session lost, Failure cause) {
+        for (Session session : byPeer.getOrDefault(lost.peer, List.of())) {
+            if (purpose == Introduction.Purpose.DIAL && session.peerIncarnation == lost.peerIncarnation) {
+                session.doom(cause);
+            }
+        }
+    }
+
     void established(Session session) {
         byPeer.computeIfAbsent(session.peer, any -> new ArrayList<>(1)).add(session);
         if (session.dialler == null) {

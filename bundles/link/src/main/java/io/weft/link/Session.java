@@ -422,6 +422,9 @@ final class Session implements Connection, Control.Reader {
             reportWelcome();
             close();
             outgoing.doChores();
+            if (port != null && key != null) {
+                port.doomSiblings(this, cause);
+            }
             inbox.lost(cause);
         }
     }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.weft.api.Address;
 import io.weft.api.CompletionError;
+import io.weft.api.Endpoint;
 import io.weft.api.ErrorCode;
 import io.weft.api.Event;
 import io.weft.api.Hints;
@@ -11,6 +12,7 @@ import io.weft.api.Route;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
+import java.nio.ByteBuffer;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -129,6 +131,23 @@ class SurvivalTest {
                 exchange(from, peer, second, 100);
                 from.await(Event.PeerUp.class, up -> up.peer() == peer);
             }
+        }
+    }
+
+    @Test
+    void aMessageThatDiedWithItsSenderLeavesAnErrorAndNoSilentGap() throws InterruptedException {
+        try (Station to = new Station(Station.HINTS)) {
+            try (Station from = new Station(Station.HINTS)) {
+                long peer = from.peer(to.endpoint.address());
+                from.endpoint.sendTagged(ByteBuffer.allocate(100_000), 0, 100_000, peer, 1, 1);
+                from.send(peer, 2, 8);
+            }
+            to.await(Event.PeerDown.class, down -> true);
+            to.endpoint.receiveTagged(ByteBuffer.allocate(100_000), 0, 100_000, Endpoint.ANY_PEER, 0, -1, 0);
+            CompletionError error = to.expectError();
+            assertThat(error.tag()).isEqualTo(1);
+            assertThat(error.code()).isEqualTo(ErrorCode.DISCONNECTED);
+            to.expect(2, 8);
         }
     }
 
