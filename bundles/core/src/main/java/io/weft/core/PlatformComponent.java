@@ -21,6 +21,9 @@ public final class PlatformComponent {
 
     @Reference(cardinality = ReferenceCardinality.MULTIPLE, policy = ReferencePolicy.DYNAMIC)
     void addProvider(Provider provider) {
+        if (!platform.domains.isEmpty()) {
+            ProviderClasses.preload(provider);
+        }
         platform.add(provider);
     }
 
