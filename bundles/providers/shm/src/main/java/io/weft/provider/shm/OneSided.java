@@ -5,6 +5,7 @@ import io.weft.api.Failure;
 import io.weft.api.WeftException;
 import io.weft.nativeaccess.Mapping;
 import io.weft.nativeaccess.MemoryFile;
+import io.weft.nativeaccess.PeerMemory;
 import io.weft.spi.Header;
 import io.weft.spi.Outbound;
 import io.weft.spi.support.Protocol;

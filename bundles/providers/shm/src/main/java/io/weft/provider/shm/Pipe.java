@@ -1,9 +1,11 @@
 package io.weft.provider.shm;
 
 import io.weft.api.WeftException;
+import io.weft.nativeaccess.PeerMemory;
 import io.weft.spi.Header;
 import io.weft.spi.Inbox;
 import io.weft.spi.Outbound;
+import io.weft.spi.SharedMemory;
 import io.weft.spi.Source;
 import io.weft.spi.Watch;
 import io.weft.spi.support.Exchange;
@@ -41,7 +43,7 @@ final class Pipe implements Source, Exchange.Wire {
         this.segment = segment;
         this.inbox = inbox;
         doorbell = channel.doorbell;
-        memory = new PeerMemory(peerPid);
+        memory = new PeerMemory(peerPid, SharedMemory.DATA_OFFSET);
         singleCopy = new SingleCopy(domain, segment, memory, this::attend);
         exchange = new Exchange(this, inbox, Records.EAGER_LIMIT, singleCopy);
         oneSided = new OneSided(segment, memory);

@@ -2,6 +2,7 @@ package io.weft.provider.shm;
 
 import io.weft.api.ErrorCode;
 import io.weft.api.Failure;
+import io.weft.nativeaccess.PeerMemory;
 import io.weft.spi.DomainContext;
 import io.weft.spi.Header;
 import io.weft.spi.Inbound;
@@ -53,7 +54,10 @@ final class References {
         long address = scratch.spanAddress();
         SharedMemory allocation = context.allocationAt(address, message.length);
         if (allocation == null
-                || !writer.writeReference(message, allocation.id(), PeerMemory.place(allocation, address))) {
+                || !writer.writeReference(
+                        message,
+                        allocation.id(),
+                        PeerMemory.place(allocation.descriptor(), address - allocation.address()))) {
             return false;
         }
         message.progress = (int) writer.tail();

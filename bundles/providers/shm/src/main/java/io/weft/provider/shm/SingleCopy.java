@@ -3,6 +3,7 @@ package io.weft.provider.shm;
 import io.weft.api.ErrorCode;
 import io.weft.api.Failure;
 import io.weft.api.Operation;
+import io.weft.nativeaccess.PeerMemory;
 import io.weft.spi.DomainContext;
 import io.weft.spi.Header;
 import io.weft.spi.Inbound;
@@ -66,7 +67,10 @@ final class SingleCopy implements DirectPath {
             if (allocation == null) {
                 announcement.addRemote(address, span.length, 0);
             } else {
-                announcement.addRemote(PeerMemory.place(allocation, address), span.length, allocation.id());
+                announcement.addRemote(
+                        PeerMemory.place(allocation.descriptor(), address - allocation.address()),
+                        span.length,
+                        allocation.id());
             }
         }
     }

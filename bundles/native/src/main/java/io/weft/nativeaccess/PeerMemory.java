@@ -1,75 +1,82 @@
-package io.weft.provider.shm;
+package io.weft.nativeaccess;
 
+import io.weft.api.ErrorCode;
 import io.weft.api.Failure;
 import io.weft.api.WeftException;
-import io.weft.nativeaccess.Mapping;
-import io.weft.nativeaccess.MemoryFile;
-import io.weft.spi.SharedMemory;
-import io.weft.spi.support.Protocol;
+import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The peer's allocations that this side has mapped: the most recently used, so that addresses are not used up. */
-final class PeerMemory {
+/**
+ * The peer's allocations that this side has mapped: the most recently used, so that addresses are not used up. Each is
+ * a {@link MemoryFile} that starts with its id for as long as the peer has it. Not thread-safe.
+ */
+public final class PeerMemory {
     private static final int LIMIT = 64;
+    private static final VarHandle WORDS = MethodHandles.byteBufferViewVarHandle(long[].class, ByteOrder.nativeOrder());
 
     /** One of the peer's allocations. Its buffers die when it is evicted, so they are not kept across steps. */
-    static final class Mapped {
-        final ByteBuffer bytes;
+    public static final class Mapped {
+        public final ByteBuffer bytes;
         private final long id;
         private final Mapping mapping;
         private final ByteBuffer header;
 
-        private Mapped(MemoryFile file) {
-            long size = file.size() - SharedMemory.DATA_OFFSET;
-            Protocol.require(size >= 0 && size <= Integer.MAX_VALUE, "an allocation has a bad size");
+        private Mapped(MemoryFile file, int dataOffset) {
+            long size = file.size() - dataOffset;
+            if (size < 0 || size > Integer.MAX_VALUE) {
+                throw new WeftException(ErrorCode.PROTOCOL, "the peer's allocation has a bad size");
+            }
             id = file.id();
             mapping = file.map();
-            header = mapping.view(0, SharedMemory.DATA_OFFSET);
-            bytes = mapping.view(SharedMemory.DATA_OFFSET, (int) size);
+            header = mapping.view(0, dataOffset);
+            bytes = mapping.view(dataOffset, (int) size);
         }
 
         /** Whether the peer still has it. Asked after a copy, this proves the copy good. */
-        boolean isLive() {
+        public boolean isLive() {
             VarHandle.acquireFence();
-            return (long) Segment.WORDS.getVolatile(header, SharedMemory.ID_OFFSET) == id;
+            return (long) WORDS.getVolatile(header, 0) == id;
         }
 
-        boolean holds(long offset, long length) {
+        public boolean holds(long offset, long length) {
             return offset >= 0 && length >= 0 && offset <= bytes.capacity() - length;
         }
     }
 
-    final int pid;
+    public final int pid;
+    private final int dataOffset;
     /** The most recently used last. */
     private final List<Mapped> mapped = new ArrayList<>();
 
     /** Why the last allocation could not be mapped. */
-    Failure lastFault = SingleCopy.WITHDRAWN;
+    public Failure lastFault = new Failure(ErrorCode.CANCELED, "the peer freed the allocation");
 
-    PeerMemory(int pid) {
+    /** The application's bytes start at {@code dataOffset} of each file. */
+    public PeerMemory(int pid, int dataOffset) {
         this.pid = pid;
+        this.dataOffset = dataOffset;
     }
 
     /** An address in one of this side's allocations, as the peer finds it: the descriptor, then the offset. */
-    static long place(SharedMemory allocation, long address) {
-        return (long) allocation.descriptor() << Integer.SIZE | (address - allocation.address());
+    public static long place(int descriptor, long offset) {
+        return (long) descriptor << Integer.SIZE | offset;
     }
 
-    static int descriptor(long place) {
+    public static int descriptor(long place) {
         return (int) (place >>> Integer.SIZE);
     }
 
-    static long offset(long place) {
+    public static long offset(long place) {
         return Integer.toUnsignedLong((int) place);
     }
 
     /** Null if it cannot be mapped: it is gone, or this process is out of descriptors or addresses. */
-    @Nullable
-    Mapped find(long id, int descriptor) {
+    public @Nullable Mapped find(long id, int descriptor) {
         for (int i = mapped.size() - 1; i >= 0; i--) {
             Mapped found = mapped.get(i);
             if (found.id == id) {
@@ -85,7 +92,7 @@ final class PeerMemory {
             }
         }
         try (MemoryFile file = MemoryFile.open(pid, descriptor, id)) {
-            Mapped made = new Mapped(file);
+            Mapped made = new Mapped(file, dataOffset);
             mapped.add(made);
             return made;
         } catch (WeftException unmappable) {
@@ -94,7 +101,7 @@ final class PeerMemory {
         }
     }
 
-    void unmapAll() {
+    public void unmapAll() {
         mapped.forEach(each -> each.mapping.unmap());
         mapped.clear();
     }
