@@ -33,5 +33,7 @@ public enum Capability {
     /** Traffic can be protected by mutual TLS. */
     TLS,
     /** Domains and regions can have an {@link AuthorizationKey}. */
-    AUTHORIZATION_KEYS
+    AUTHORIZATION_KEYS,
+    /** {@link AtomicOp#BITWISE_XOR} can take comparands: the bits of the target to keep before the XOR. */
+    AND_XOR
 }

@@ -74,7 +74,7 @@ final class Atomics {
             case LOGICAL_XOR -> truth(type, isTrue(type, old) != isTrue(type, operand));
             case BITWISE_OR -> old | operand;
             case BITWISE_AND -> old & operand;
-            case BITWISE_XOR -> old ^ operand;
+            case BITWISE_XOR -> (old & comparand) ^ operand;
             case MASKED_SWAP -> (operand & comparand) | (old & ~comparand);
             case MIN, SWAP_IF_LESS -> order == -1 ? operand : old;
             case MAX, SWAP_IF_GREATER -> order == 1 ? operand : old;

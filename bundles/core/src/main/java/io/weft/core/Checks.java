@@ -236,7 +236,8 @@ final class Checks {
         if (!op.supports(type)) {
             throw new IllegalArgumentException(op + " is not defined on " + type);
         }
-        if (op.compares() != ((operation.modifiers() & Operation.COMPARE) != 0)) {
+        boolean compares = (operation.modifiers() & Operation.COMPARE) != 0;
+        if (op.compares() != compares && !(op == AtomicOp.BITWISE_XOR && info.has(Capability.AND_XOR))) {
             throw new IllegalArgumentException(op + (op.compares() ? " needs" : " takes no") + " compare()");
         }
         if (!fetches && (op.compares() || op == AtomicOp.READ)) {
@@ -254,7 +255,7 @@ final class Checks {
         int bytes = (int) into.remoteBytes();
         into.atomicOp = op;
         into.datatype = type;
-        if (op.compares()) {
+        if (compares) {
             range(operation.compareBuffer(), operation.compareOffset(), bytes, false);
             into.payload.add(operation.compareBuffer(), operation.compareOffset(), bytes);
         }

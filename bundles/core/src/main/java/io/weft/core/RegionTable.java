@@ -53,7 +53,15 @@ final class RegionTable {
         long address = options.virtualAddressing() ? addressOf(buffer) + offset : 0;
         long key = chosen != null ? chosen : freeKey();
         Region region = new Region(
-                key, address, buffer, offset, length, options.access(), counter != null, options.authorizationKey());
+                key,
+                chosen != null,
+                address,
+                buffer,
+                offset,
+                length,
+                options.access(),
+                counter != null,
+                options.authorizationKey());
         RegionBinding binding = domain.top.<@Nullable RegionBinding>call(transport -> transport.register(region));
         CoreRegion made = new CoreRegion(domain, region, binding, counter);
         DomainHandle allocation = domain.allocations.holding(buffer);
@@ -118,7 +126,8 @@ final class RegionTable {
         AtomicOp op = header.atomicOp;
         Datatype type = header.datatype;
         long bytes = header.remoteBytes();
-        long expected = op == AtomicOp.READ ? 0 : op.compares() ? 2 * bytes : bytes;
+        boolean compares = op.compares() || (op == AtomicOp.BITWISE_XOR && header.length > bytes);
+        long expected = op == AtomicOp.READ ? 0 : compares ? 2 * bytes : bytes;
         Protocol.require(
                 bytes <= results.capacity() && header.length == expected && op.supports(type),
                 "an atomic operation is malformed");
@@ -135,7 +144,7 @@ final class RegionTable {
             int start = region.offsetOf(header.remoteAddress[range], header.remoteLength[range]);
             for (int at = 0; at < header.remoteLength[range]; at += type.size(), done += type.size()) {
                 long operand = writes ? Atomics.load(type, operands, offset + done) : 0;
-                long comparand = op.compares() ? Atomics.load(type, operands, offset + (int) bytes + done) : 0;
+                long comparand = compares ? Atomics.load(type, operands, offset + (int) bytes + done) : -1;
                 long old = Atomics.update(op, type, region.memory, start + at, operand, comparand);
                 Atomics.store(type, results, done, old);
             }

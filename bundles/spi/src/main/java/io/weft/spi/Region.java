@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  * Memory that an application has opened to peers. Immutable.
  *
  * @param key the key that core or the application chose
+ * @param keyChosen whether it was the application
  * @param address the address by which peers name its first byte
  * @param buffer the buffer, heap or direct
  * @param offset where the region starts in it
@@ -20,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record Region(
         long key,
+        boolean keyChosen,
         long address,
         ByteBuffer buffer,
         int offset,
