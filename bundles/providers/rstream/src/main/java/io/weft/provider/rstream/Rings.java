@@ -80,7 +80,7 @@ final class Rings {
 
     private @Nullable RegionBinding register(ByteBuffer bytes) {
         return domain.lower.register(
-                new Region(key, 0, bytes, 0, bytes.capacity(), Set.of(Access.REMOTE_WRITE), false, null));
+                new Region(key, false, 0, bytes, 0, bytes.capacity(), Set.of(Access.REMOTE_WRITE), false, null));
     }
 
     private void dropMirror() {
