@@ -62,7 +62,10 @@ final class SocketDomain {
         InetSocketAddress target = remote.getAddress().isAnyLocalAddress()
                 ? new InetSocketAddress(InetAddress.getLoopbackAddress(), remote.getPort())
                 : remote;
-        Address from = local != null && hasPorts ? address(local) : null;
+        // Any port of any interface is no wish, and must not make a provider listen on every interface.
+        Address from = local == null || !hasPorts || (local.getAddress().isAnyLocalAddress() && local.getPort() == 0)
+                ? null
+                : address(local);
         return domain.connectStream(address(target), new byte[0], options.withLocal(from));
     }
 

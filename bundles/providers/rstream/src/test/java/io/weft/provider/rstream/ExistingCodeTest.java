@@ -2,9 +2,13 @@ package io.weft.provider.rstream;
 
 import static io.weft.provider.rstream.Rig.bytes;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.weft.api.Hints;
 import io.weft.api.Weft;
+import io.weft.api.WeftException;
+import io.weft.api.stream.StreamEndpoint;
+import io.weft.api.stream.StreamOptions;
 import io.weft.api.stream.Streams;
 import java.io.IOException;
 import java.io.Serializable;
@@ -30,6 +34,7 @@ import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLSocket;
 import javax.net.ssl.TrustManagerFactory;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
@@ -107,6 +112,18 @@ class ExistingCodeTest {
             assertThat(secure.getSession().getPeerPrincipal().getName()).isEqualTo("CN=localhost");
         }
         echoing.get();
+    }
+
+    @Test
+    void aStreamHasTheTlsOfTheProviderBeneath() throws Exception {
+        Hints secured = Rig.hints("tcp").withTls(tls);
+        Rig.Pair pair = rig.pair(secured, StreamOptions.defaults(), StreamOptions.defaults());
+        Rig.write(pair.caller(), bytes(100_000));
+        assertThat(Rig.read(pair.callee(), 100_000)).isEqualTo(bytes(100_000));
+
+        StreamEndpoint plain = rig.keep(rig.domain(Rig.hints("tcp"))
+                .connectStream(pair.caller().peer(), Rig.NO_DATA, StreamOptions.defaults()));
+        assertThatThrownBy(() -> plain.awaitConnected(Rig.LIMIT)).isInstanceOf(WeftException.class);
     }
 
     @ParameterizedTest

@@ -76,6 +76,8 @@ class SocketsTest {
                 .isEqualTo(accepted.getLocalSocketAddress())
                 .isEqualTo(new InetSocketAddress(LOOPBACK, port));
         assertThat(accepted.getInetAddress()).isEqualTo(LOOPBACK);
+        assertThat(rig.keep(sockets.createSocket(LOOPBACK, port, null, 0)).getLocalAddress())
+                .isEqualTo(LOOPBACK);
         assertThatThrownBy(() -> servers.createServerSocket(port)).isInstanceOf(BindException.class);
         server.close();
         assertThatThrownBy(() -> sockets.createSocket(LOOPBACK, port)).isInstanceOf(ConnectException.class);
