@@ -78,7 +78,8 @@ uint8_t *peer_map(struct peer *peer, const struct extent *extent, uint64_t addre
         return NULL;
     }
     uint64_t offset = address - extent->file_base;
-    uint64_t size = file.st_size;
+    /* The last page can be touched to its end, which a get of an unaligned tail does. */
+    uint64_t size = (file.st_size + getpagesize() - 1) / getpagesize() * getpagesize();
     uint8_t *memory = MAP_FAILED;
     uint64_t start = offset - offset % grain;
     uint64_t end = 0;
