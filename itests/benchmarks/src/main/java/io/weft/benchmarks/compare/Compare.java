@@ -1,0 +1,81 @@
+package io.weft.benchmarks.compare;
+
+import io.weft.benchmarks.Checkout;
+import io.weft.benchmarks.Script;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** The {@code compare} command. Not thread-safe. */
+@Command(
+        name = "compare",
+        description = "Compare Weft with its peers, and print Markdown. Each run's result goes to standard error.",
+        footer = {"%nExamples:", "  compare --rounds 3 '^shm 8 B|^link'", "  compare --curves tcp"})
+public final class Compare extends Script {
+    @Parameters(
+            arity = "0..1",
+            paramLabel = "PATTERN",
+            description = "A regular expression that chooses rows or curves.")
+    Pattern pattern = Pattern.compile("");
+
+    @Option(names = "--rounds", paramLabel = "N", description = "Runs of each command: by default 5, and 1 for curves.")
+    @Nullable
+    Integer rounds;
+
+    @Option(names = "--scale", paramLabel = "FACTOR", description = "Multiplies every count.")
+    double scale = 1;
+
+    @Option(names = "--curves", description = "Measure latency and bandwidth from 8 B to 4 MiB, and draw them.")
+    boolean curves;
+
+    @Option(names = "--output", paramLabel = "FOLDER", description = "Where the curves go; docs/curves by default.")
+    Path output = Checkout.ROOT.resolve("docs/curves");
+
+    @Option(names = "--list", description = "Print the names that the pattern chooses, and run nothing.")
+    boolean list;
+
+    public static void main(String[] arguments) {
+        new Compare().exitAfter(arguments);
+    }
+
+    @Override
+    protected boolean run() throws IOException, InterruptedException {
+        require(rounds == null || rounds > 0, "--rounds is at least 1");
+        require(scale > 0 && scale <= 50, "--scale is above 0 and at most 50");
+        Stream<String> all = curves
+                ? Curves.ALL.stream().map(Curves::name)
+                : Stream.concat(Row.ALL.stream().map(Row::name), Stream.of(SwapGap.NAME));
+        List<String> names = select(all.toList(), name -> name, pattern);
+        if (list) {
+            names.forEach(System.out::println);
+            return true;
+        }
+        return curves ? drawCurves(names) : compareRows(names);
+    }
+
+    private boolean compareRows(List<String> names) throws IOException, InterruptedException {
+        List<Row> rows =
+                Row.ALL.stream().filter(row -> names.contains(row.name())).toList();
+        boolean holds = rows.isEmpty() || new Comparison(rows, new Runs(scale), rounds == null ? 5 : rounds).run();
+        if (names.contains(SwapGap.NAME)) {
+            SwapGap.run(scale);
+        }
+        return holds;
+    }
+
+    private boolean drawCurves(List<String> names) throws IOException, InterruptedException {
+        boolean complete = true;
+        for (Curves each : Curves.ALL) {
+            if (names.contains(each.name())) {
+                complete &= each.draw(new Runs(scale), rounds == null ? 1 : rounds, output);
+            }
+        }
+        return complete;
+    }
+}

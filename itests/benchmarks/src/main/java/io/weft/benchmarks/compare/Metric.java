@@ -1,0 +1,29 @@
+package io.weft.benchmarks.compare;
+
+import java.util.Locale;
+
+/** A key of a benchmark's result. Immutable. */
+enum Metric {
+    P50_NS("pingpong"),
+    P99_NS("pingpong"),
+    MSGS_PER_S("stream"),
+    MB_PER_S("stream");
+
+    final String mode;
+
+    Metric(String mode) {
+        this.mode = mode;
+    }
+
+    String key() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+
+    boolean isTime() {
+        return this == P50_NS || this == P99_NS;
+    }
+
+    boolean reaches(double value, double target) {
+        return isTime() ? value <= target : value >= target;
+    }
+}
