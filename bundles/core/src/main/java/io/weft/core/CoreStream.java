@@ -79,7 +79,8 @@ final class CoreStream extends WaitableHandle implements StreamEndpoint, StreamT
 
     @Override
     public void lost(Failure cause, byte[] data) {
-        failure = cause;
+        // A peer in this container may end first, for the same reason.
+        failure = domain.stopped != null ? domain.stopped : cause;
         route = null;
         if (!connected) {
             answer = data.clone();

@@ -1,0 +1,170 @@
+package io.weft.itests.container;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.weft.api.Domain;
+import io.weft.api.Hints;
+import io.weft.api.stream.StreamEndpoint;
+import io.weft.api.stream.StreamListener;
+import io.weft.api.stream.StreamOptions;
+import io.weft.api.stream.Streams;
+import io.weft.itests.swap.agent.Await;
+import io.weft.itests.swap.agent.Release;
+import java.io.InputStream;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.net.SocketException;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.Random;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import javax.net.ServerSocketFactory;
+import javax.net.SocketFactory;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
+import org.osgi.framework.Bundle;
+
+/** Streams and their socket services, while bundles come and go. */
+@Timeout(180)
+class StreamsTest {
+    private static final String RSTREAM = "io.weft.provider.rstream";
+
+    @RegisterExtension
+    final Platform platform = new Platform();
+
+    @TempDir
+    Path folder;
+
+    private record Pair(Domain domain, StreamEndpoint writer, StreamEndpoint reader) implements AutoCloseable {
+        static Pair on(String provider) throws Exception {
+            Domain domain = Platform.registry().openDomain(Hints.any().withProvider(provider));
+            try (StreamListener listener = domain.listenForStreams(StreamOptions.defaults(), 1)) {
+                StreamEndpoint writer = domain.connectStream(listener.address(), new byte[0], StreamOptions.defaults());
+                return new Pair(domain, writer, Await.until("a stream arrives", listener::accept, Objects::nonNull));
+            }
+        }
+
+        @Override
+        public void close() {
+            writer.close();
+            reader.close();
+            domain.close();
+        }
+    }
+
+    private static byte[] block(int number) {
+        Random random = new Random(number);
+        byte[] bytes = new byte[1 + random.nextInt(number % 2 == 0 ? 200 : 300_000)];
+        random.nextBytes(bytes);
+        return bytes;
+    }
+
+    @Test
+    void aStreamOnLinkLosesNothingWhileItsRailIsReplaced() throws Exception {
+        platform.install(Platform.TCP);
+        Bundle shm = platform.install(Platform.SHM).get(0);
+        platform.install(RSTREAM);
+        AtomicBoolean swapping = new AtomicBoolean(true);
+        AtomicInteger checked = new AtomicInteger();
+        try (Pair pair = Pair.on("rstream:link")) {
+            var writing = new FutureTask<>(() -> {
+                int blocks = 0;
+                while (swapping.get()) {
+                    Streams.newOutputStream(pair.writer).write(block(blocks++));
+                }
+                pair.writer.shutdownOutput();
+                return blocks;
+            });
+            var reading = new FutureTask<>(() -> {
+                InputStream input = Streams.newInputStream(pair.reader);
+                while (true) {
+                    byte[] expected = block(checked.get());
+                    byte[] found = input.readNBytes(expected.length);
+                    if (found.length == 0) {
+                        return checked.get();
+                    }
+                    assertThat(Arrays.mismatch(found, expected)).isEqualTo(-1);
+                    checked.incrementAndGet();
+                }
+            });
+            List.of(writing, reading).forEach(task -> new Thread(task).start());
+
+            for (int round = 0; round < 3; round++) {
+                awaitTraffic(pair, "shm", checked, reading);
+                shm.stop();
+                awaitTraffic(pair, "tcp", checked, reading);
+                shm.start();
+            }
+            swapping.set(false);
+
+            assertThat(reading.get()).isEqualTo(writing.get());
+        }
+    }
+
+    private static void awaitTraffic(Pair pair, String rail, AtomicInteger checked, Future<?> reading)
+            throws Exception {
+        Await.until(
+                "the stream is on " + rail,
+                () -> pair.writer.status().route(),
+                route -> route != null && route.provider().equals(rail));
+        int before = checked.get();
+        Await.until("blocks arrive", () -> reading.isDone() ? reading.get() : null, any -> checked.get() > before + 20);
+    }
+
+    @Test
+    void theSocketServicesOutliveAnUpdateAndOldSocketsKeepTheirBytesButNotTheOldCode() throws Exception {
+        platform.install(Platform.TCP);
+        platform.install(RSTREAM);
+        Bundle application = platform.application("sockets");
+        SocketFactory sockets = Platform.service(application.getBundleContext(), SocketFactory.class);
+        ServerSocketFactory servers = Platform.service(application.getBundleContext(), ServerSocketFactory.class);
+        ServerSocket oldServer = servers.createServerSocket(0);
+        Socket old = sockets.createSocket(oldServer.getInetAddress(), oldServer.getLocalPort());
+        oldServer.accept().getOutputStream().write(block(1));
+        Await.until("the bytes arrive", old.getInputStream()::available, count -> count == block(1).length);
+
+        Release next = Platform.release(RSTREAM).as("2.0.0", folder);
+        platform.deployer.refresh(platform.deployer.update(next.hostFirst()));
+
+        platform.awaitOldLoadersCollected();
+        assertThat(old.getInputStream().readNBytes(block(1).length)).isEqualTo(block(1));
+        assertThatThrownBy(old.getInputStream()::read).hasMessageContaining("stopped or updated");
+        assertThatThrownBy(oldServer::accept).hasMessageContaining("stopped or updated");
+
+        ServerSocket server = servers.createServerSocket(0);
+        Socket fresh = sockets.createSocket(server.getInetAddress(), server.getLocalPort());
+        server.accept().getOutputStream().write(7);
+        assertThat(fresh.getInputStream().read()).isEqualTo(7);
+
+        application.stop();
+        assertThatThrownBy(fresh.getInputStream()::read).isInstanceOf(SocketException.class);
+        assertThat(Platform.registry().peers()).isEmpty();
+    }
+
+    @Test
+    void withoutItsFragmentRstreamSaysSoAndCrossesTheRingsEndInTwoWrites() throws Exception {
+        platform.install(Platform.TCP);
+        platform.deployer.install(List.of(Platform.release(RSTREAM).host()));
+        assertThat(Platform.statusOf("rstream").get(0).backend()).contains("no native fragment");
+
+        try (Pair pair = Pair.on("rstream:tcp")) {
+            int ring = pair.reader.options().receiveBufferSize();
+            byte[] bytes = Arrays.copyOf(block(1), ring * 3 / 8);
+            for (int i = 0; i < 3; i++) {
+                Await.until("there is room", pair.writer::writable, room -> room >= bytes.length);
+                Streams.newOutputStream(pair.writer).write(bytes);
+                assertThat(Streams.newInputStream(pair.reader).readNBytes(bytes.length))
+                        .isEqualTo(bytes);
+            }
+            assertThat(pair.writer.status().counters()).containsEntry("rstream.writes", 4L);
+        }
+    }
+}
