@@ -8,6 +8,7 @@ import io.weft.api.Access;
 import io.weft.api.AtomicOp;
 import io.weft.api.CompletionFlags;
 import io.weft.api.Datatype;
+import io.weft.api.ErrorCode;
 import io.weft.api.Operation;
 import io.weft.api.RegionOptions;
 import java.nio.ByteBuffer;
@@ -123,6 +124,14 @@ final class Atomics extends Chapter {
             operation.result(old.buffer(), old.offset());
         }
         long context = near.post(operation);
+        boolean onDevice = (type == Datatype.INT64 || type == Datatype.UINT64)
+                && List.of(AtomicOp.SUM, AtomicOp.READ, AtomicOp.SWAP_IF_EQUAL).contains(trial.op());
+        if (!onDevice && near.subject.deviates(Deviation.DEVICE_ATOMICS)) {
+            return after -> {
+                near.failed(context, ErrorCode.UNSUPPORTED);
+                assertThat(Arrays.copyOfRange(after, at, at + bytes)).isEqualTo(AtomicModel.encode(type, targets));
+            };
+        }
         return after -> {
             near.ok(context)
                     .assertFlags(
@@ -138,6 +147,12 @@ final class Atomics extends Chapter {
 
     @Check(needs = ATOMICS)
     void theLargestOperationWorks() {
+        if (near.subject.deviates(Deviation.DEVICE_ATOMICS)) {
+            assertThat(near.limits().atomicSize())
+                    .as("one element, as checked above")
+                    .isEqualTo(Long.BYTES);
+            return;
+        }
         int size = near.limits().atomicSize() & -Long.BYTES;
         Remote remote = far.call(n -> n.expose(Memory.DIRECT, size));
         Block old = near.block(size);
@@ -199,7 +214,13 @@ final class Atomics extends Chapter {
         int ranges = Math.min(near.limits().remoteSegments(), near.limits().atomicSize() / Long.BYTES);
         Remote region = far.call(n -> n.expose(Memory.DIRECT, ranges * 16));
         Block operands = near.block(ranges * 8).fill(1);
-        Operation write = operands.addTo(near.op.atomic(near.peer, AtomicOp.WRITE, Datatype.INT64));
+        boolean swaps = near.subject.deviates(Deviation.DEVICE_ATOMICS);
+        Operation write = operands.addTo(
+                near.op.atomic(near.peer, swaps ? AtomicOp.SWAP_IF_EQUAL : AtomicOp.WRITE, Datatype.INT64));
+        if (swaps) {
+            write.compare(near.block(8).buffer(), Block.GUARD)
+                    .result(near.block(8).buffer(), Block.GUARD);
+        }
         IntStream.range(0, ranges).forEach(i -> region.part(i * 16, 8).addTo(write));
         near.post(write.inject());
         operands.fill(2);
@@ -214,6 +235,11 @@ final class Atomics extends Chapter {
     @Check(needs = ATOMICS)
     void oneThatDoesNotFetchNeedsOnlyTheRightToWrite() {
         Remote remote = far.call(n -> n.expose(Memory.DIRECT, 8, RegionOptions.allowing(Access.REMOTE_WRITE)));
+        if (near.subject.deviates(Deviation.DEVICE_ATOMICS)) {
+            near.failed(near.post(adding(near, remote, 1)), ErrorCode.ACCESS_DENIED);
+            far.run(n -> n.exposed.assertBlank());
+            return;
+        }
         Block operand = near.block(8).fill(1);
         near.ok(near.post(remote.addTo(operand.addTo(near.op.atomic(near.peer, AtomicOp.WRITE, Datatype.INT64)))));
         exchange();

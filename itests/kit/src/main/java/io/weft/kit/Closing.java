@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.weft.api.Access;
 import io.weft.api.Allocation;
+import io.weft.api.Capability;
 import io.weft.api.CompletionQueue;
 import io.weft.api.Completions;
 import io.weft.api.Counter;
@@ -161,6 +162,7 @@ final class Closing extends Chapter {
         Endpoint endpoint = near.endpoint;
         int size = Math.min(20_000, near.limits().messageSize());
         ByteBuffer buffer = ByteBuffer.allocateDirect(size);
+        boolean cancels = near.has(Capability.CANCEL);
         AtomicLong accepted = new AtomicLong();
         Background<Object> caller = new Background<>(() -> {
             assertRefused(ErrorCode.CLOSED, () -> {
@@ -168,7 +170,9 @@ final class Closing extends Chapter {
                     long next = accepted.get() + 1;
                     if (next > 100) {
                         endpoint.peers();
-                        endpoint.cancel(-1);
+                        if (cancels) {
+                            endpoint.cancel(-1);
+                        }
                         LockSupport.parkNanos(1000);
                     } else if (next % 2 == 0
                             ? endpoint.receive(buffer, 0, size, ANY, next)

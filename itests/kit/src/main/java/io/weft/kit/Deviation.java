@@ -20,8 +20,16 @@ public enum Deviation {
     DIRECTED_NEEDS_TAG,
     /** Remote accesses bypass the JVM, so a region on the heap is refused. */
     DIRECT_REGIONS_ONLY,
-    /** Receives go straight to the device: one that is too short fails with no data, and may end the connection. */
+    /**
+     * Receives go straight to the device: one that is too short fails with no data, and may end the connection. A write
+     * with data waits until one is posted.
+     */
     RAW_RECEIVES,
+    /**
+     * The device has only sum, read and swap-if-equal on 64-bit integers, and each needs both rights. Other atomics fail
+     * with {@code UNSUPPORTED}.
+     */
+    DEVICE_ATOMICS,
     /**
      * A foreign library matches messages. Weft's limits do not bound those that wait, which last as long as the library
      * keeps them; receives may complete out of order; a cancel may lose after it was accepted; and a sender that was never

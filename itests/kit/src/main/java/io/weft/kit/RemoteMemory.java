@@ -139,6 +139,9 @@ final class RemoteMemory extends Chapter {
 
     @Check(needs = {RMA, REMOTE_DATA})
     void aWriteWithDataCompletesAtTheTarget() {
+        if (near.subject.deviates(Deviation.RAW_RECEIVES)) {
+            near.expect(8);
+        }
         for (Memory memory : Memory.values()) {
             for (int size : new int[] {8, 100_000}) {
                 Remote remote = near.expose(memory, size);
