@@ -36,6 +36,4 @@ public final class Cm {
     public static native int rdma_accept(long id, long parameters);
 
     public static native int rdma_reject(long id, long data, int length);
-
-    public static native int rdma_disconnect(long id);
 }

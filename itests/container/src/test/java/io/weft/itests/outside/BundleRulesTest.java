@@ -33,17 +33,18 @@ class BundleRulesTest {
         }
     }
 
-    private static final Map<String, Rule> RULES = Map.of(
-            "api", new Rule(API, NOTHING),
-            "spi", new Rule(SPI, API),
-            "native", new Rule(NATIVE, API),
-            "ibverbs", new Rule(IBVERBS, API, SPI, NATIVE),
-            "core", new Rule(NOTHING, API, SPI, NATIVE),
-            "link", new Rule(NOTHING, API, SPI),
-            "providers", new Rule(NOTHING, API, SPI, NATIVE, IBVERBS),
-            "messenger", new Rule(MESSENGER, API),
-            "tools", new Rule(NOTHING, API),
-            "integrations", new Rule(NOTHING, API, MESSENGER));
+    private static final Map<String, Rule> RULES = Map.ofEntries(
+            Map.entry("api", new Rule(API, NOTHING)),
+            Map.entry("spi", new Rule(SPI, API)),
+            Map.entry("native", new Rule(NATIVE, API)),
+            Map.entry("ibverbs", new Rule(IBVERBS, API, SPI, NATIVE)),
+            Map.entry("rdma", new Rule(NOTHING, API, SPI, NATIVE, IBVERBS)),
+            Map.entry("core", new Rule(NOTHING, API, SPI, NATIVE)),
+            Map.entry("link", new Rule(NOTHING, API, SPI)),
+            Map.entry("providers", new Rule(NOTHING, API, SPI, NATIVE, IBVERBS)),
+            Map.entry("messenger", new Rule(MESSENGER, API)),
+            Map.entry("tools", new Rule(NOTHING, API)),
+            Map.entry("integrations", new Rule(NOTHING, API, MESSENGER)));
 
     /** The jars in the {@code target} folders beneath one folder, as paths from it. */
     private static List<Path> built(String folder) throws IOException {

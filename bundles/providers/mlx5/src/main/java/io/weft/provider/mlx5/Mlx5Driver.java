@@ -1,0 +1,82 @@
+package io.weft.provider.mlx5;
+
+import io.weft.api.ErrorCode;
+import io.weft.api.WeftException;
+import io.weft.ibverbs.Indirect;
+import io.weft.ibverbs.Struct;
+import io.weft.ibverbs.VerbsAbi.IbvQp;
+import io.weft.ibverbs.VerbsErrors;
+import io.weft.provider.mlx5.Mlx5Abi.Mlx5Cqe64;
+import io.weft.provider.mlx5.Mlx5Abi.Mlx5WqeDataSeg;
+import io.weft.provider.mlx5.Mlx5Abi.Mlx5dvAh;
+import io.weft.provider.mlx5.Mlx5Abi.Mlx5dvCq;
+import io.weft.provider.mlx5.Mlx5Abi.Mlx5dvObj;
+import io.weft.provider.mlx5.Mlx5Abi.Mlx5dvQp;
+import io.weft.provider.rdma.Rings;
+import java.nio.ByteBuffer;
+import java.util.HashMap;
+import java.util.Map;
+
+/** Takes queues over from libmlx5, for one device context. */
+final class Mlx5Driver implements Rings.Driver {
+    /** A context's queue pairs share a few registers, and must agree on whose half is next. */
+    private final Map<Long, FlameRegister> registers = new HashMap<>();
+
+    private final Struct objects = new Struct(Mlx5dvObj.SIZE);
+    private final Struct qp = new Struct(Mlx5dvQp.SIZE);
+    private final Struct cq = new Struct(Mlx5dvCq.SIZE);
+    private final Struct ah = new Struct(Mlx5dvAh.SIZE);
+
+    @Override
+    public Rings attach(Rings.Shape shape) {
+        ByteBuffer pair = export(Mlx5Abi.MLX5DV_OBJ_QP, Mlx5dvObj.QP__IN, shape.qp(), Mlx5dvObj.QP__OUT, qp);
+        ByteBuffer queue = export(Mlx5Abi.MLX5DV_OBJ_CQ, Mlx5dvObj.CQ__IN, shape.cq(), Mlx5dvObj.CQ__OUT, cq);
+        int blocks = pair.getInt(Mlx5dvQp.SQ__WQE_CNT);
+        int receives = pair.getInt(Mlx5dvQp.RQ__WQE_CNT);
+        int stride = pair.getInt(Mlx5dvQp.RQ__STRIDE);
+        int completions = queue.getInt(Mlx5dvCq.CQE_CNT);
+        int completionSize = queue.getInt(Mlx5dvCq.CQE_SIZE);
+        if (pair.getInt(Mlx5dvQp.SQ__STRIDE) != Mlx5Abi.MLX5_SEND_WQE_BB
+                || !holds(blocks, shape.sends() * SendRing.mostBlocks(shape.datagram(), shape.inlineSize()))
+                || !holds(receives, shape.receives())
+                || stride < Mlx5WqeDataSeg.SIZE
+                || !holds(completions, shape.sends() + shape.receives())
+                || (completionSize != Mlx5Cqe64.SIZE && completionSize != 2 * Mlx5Cqe64.SIZE)) {
+            throw new WeftException(ErrorCode.UNSUPPORTED, "libmlx5 laid the rings out in an unknown way; use verbs");
+        }
+        return new Mlx5Rings(
+                pair.getLong(Mlx5dvQp.DBREC),
+                registers.computeIfAbsent(
+                        pair.getLong(Mlx5dvQp.BF__REG),
+                        address -> new FlameRegister(address, pair.getInt(Mlx5dvQp.BF__SIZE))),
+                new SendRing(
+                        pair.getLong(Mlx5dvQp.SQ__BUF),
+                        blocks,
+                        Indirect.intAt(shape.qp() + IbvQp.QP_NUM),
+                        shape.datagram() ? this::addressVector : null),
+                new ReceiveRing(pair.getLong(Mlx5dvQp.RQ__BUF), receives, stride),
+                new CompletionRing(
+                        queue.getLong(Mlx5dvCq.BUF),
+                        completions,
+                        completionSize,
+                        queue.getLong(Mlx5dvCq.DBREC),
+                        queue.getLong(Mlx5dvCq.CQ_UAR),
+                        queue.getInt(Mlx5dvCq.CQN)));
+    }
+
+    private static boolean holds(int entries, int needed) {
+        return Integer.bitCount(entries) == 1 && entries >= needed;
+    }
+
+    private long addressVector(long handle) {
+        return export(Mlx5Abi.MLX5DV_OBJ_AH, Mlx5dvObj.AH__IN, handle, Mlx5dvObj.AH__OUT, ah)
+                .getLong(Mlx5dvAh.AV);
+    }
+
+    private ByteBuffer export(int type, int inAt, long handle, int outAt, Struct out) {
+        out.cleared();
+        objects.bytes.putLong(inAt, handle).putLong(outAt, out.address);
+        VerbsErrors.check(Mlx5dv.mlx5dv_init_obj(objects.address, type), "libmlx5 does not export its rings");
+        return out.bytes;
+    }
+}

@@ -1,0 +1,66 @@
+package io.weft.provider.mlx5;
+
+import io.weft.provider.rdma.Extent;
+import io.weft.provider.rdma.Ledger;
+import io.weft.provider.rdma.Rings;
+import io.weft.provider.rdma.WorkRequest;
+
+/** The three rings of a queue pair. A batch of posts costs one native call, and so does a batch of completions. */
+final class Mlx5Rings implements Rings {
+    private final long record;
+    private final FlameRegister register;
+    private final SendRing sends;
+    private final ReceiveRing receives;
+    private final CompletionRing completions;
+    private int batch;
+
+    Mlx5Rings(long record, FlameRegister register, SendRing sends, ReceiveRing receives, CompletionRing completions) {
+        this.record = record;
+        this.register = register;
+        this.sends = sends;
+        this.receives = receives;
+        this.completions = completions;
+    }
+
+    @Override
+    public void send(WorkRequest request) {
+        sends.add(request);
+        batch++;
+    }
+
+    @Override
+    public void receive(Extent target) {
+        receives.add(target);
+    }
+
+    @Override
+    public void ring() {
+        if (batch == 0) {
+            Doorbells.weft_mlx5_ring_receives(record, receives.posted());
+            return;
+        }
+        sends.signalLast();
+        // BlueFlame saves the card a read of the ring, which it would make anyway for a batch.
+        int flameBytes = batch == 1 && sends.lastBytes() <= register.size ? sends.lastBytes() : 0;
+        batch = 0;
+        Doorbells.weft_mlx5_ring(
+                record,
+                receives.posted(),
+                sends.blocksPosted(),
+                register.next(),
+                sends.address,
+                sends.bytes(),
+                sends.lastOffset(),
+                flameBytes);
+    }
+
+    @Override
+    public int poll(Ledger ledger) {
+        return completions.poll(sends, receives, ledger);
+    }
+
+    @Override
+    public void arm() {
+        completions.arm();
+    }
+}

@@ -1,0 +1,178 @@
+package io.weft.provider.mlx5;
+
+import io.weft.ibverbs.Indirect;
+import io.weft.ibverbs.VerbsAbi;
+import io.weft.nativeaccess.Addresses;
+import io.weft.provider.mlx5.Mlx5Abi.Mlx5WqeAtomicSeg;
+import io.weft.provider.mlx5.Mlx5Abi.Mlx5WqeAv;
+import io.weft.provider.mlx5.Mlx5Abi.Mlx5WqeCtrlSeg;
+import io.weft.provider.mlx5.Mlx5Abi.Mlx5WqeDataSeg;
+import io.weft.provider.mlx5.Mlx5Abi.Mlx5WqeInlDataSeg;
+import io.weft.provider.mlx5.Mlx5Abi.Mlx5WqeRaddrSeg;
+import io.weft.provider.rdma.Extent;
+import io.weft.provider.rdma.WorkRequest;
+import io.weft.spi.Segments;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.function.LongUnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Writes work entries, big-endian, into a ring of 64-byte blocks. An entry starts a block, is made of 16-byte units,
+ * and may wrap after any block, even within inline data.
+ *
+ * <pre>
+ * send       | control | data or inline |
+ * datagram   | control | address vector: 48 | data or inline |
+ * write      | control | remote | data or inline |
+ * read       | control | remote | data |
+ * atomic     | control | remote | operand: u64, comparand: u64 | data |
+ *
+ * control    | 0: u8, block: u16, opcode: u8 | queue pair: u24, units: u8 | 0: u24, flags: u8 | immediate: u32 |
+ * remote     | address: u64 | key: u32 | 0: u32 |
+ * data       | length: u32 | key: u32 | address: u64 |          left out for no bytes, since 0 means 2 GiB
+ * inline     | 2^31 + length: u32 | the bytes, to a whole unit |
+ * </pre>
+ */
+final class SendRing {
+    private static final int BLOCK = Mlx5Abi.MLX5_SEND_WQE_BB;
+    private static final int UNIT = 16;
+    private static final int COUNTER_MASK = 0xffff;
+
+    final long address;
+
+    private final ByteBuffer ring;
+    private final int byteMask;
+    private final int qpNumber;
+    private final @Nullable LongUnaryOperator addressVectors;
+
+    /** The number of the request that starts at each block. */
+    private final int[] numbers;
+
+    private int blocksPosted;
+    private int requests;
+    private int lastOffset;
+    private int lastBytes;
+
+    /** For a datagram queue pair, {@code addressVectors} finds the {@code mlx5_wqe_av} of an address handle. */
+    SendRing(long address, int blocks, int qpNumber, @Nullable LongUnaryOperator addressVectors) {
+        this.address = address;
+        this.qpNumber = qpNumber;
+        this.addressVectors = addressVectors;
+        ring = Addresses.wrap(address, blocks * BLOCK).order(ByteOrder.BIG_ENDIAN);
+        byteMask = blocks * BLOCK - 1;
+        numbers = new int[blocks];
+    }
+
+    /** The blocks of the longest entry. */
+    static int mostBlocks(boolean datagram, int inlineSize) {
+        int head = Mlx5WqeCtrlSeg.SIZE + (datagram ? Mlx5WqeAv.SIZE : Mlx5WqeRaddrSeg.SIZE);
+        return (head + Math.max(Mlx5WqeDataSeg.SIZE, Mlx5WqeInlDataSeg.SIZE + inlineSize) + BLOCK - 1) / BLOCK;
+    }
+
+    void add(WorkRequest request) {
+        int start = (blocksPosted * BLOCK) & byteMask;
+        int opcode = opcode(request.opcode);
+        int size = Mlx5WqeCtrlSeg.SIZE;
+        if (addressVectors != null) {
+            size += putAddressVector(start + size, addressVectors.applyAsLong(request.addressHandle), request.remoteQp);
+        } else if (opcode != Mlx5Abi.MLX5_OPCODE_SEND && opcode != Mlx5Abi.MLX5_OPCODE_SEND_IMM) {
+            size += putRemote(start + size, opcode, request);
+        }
+        Extent local = request.local;
+        if (local.length > 0) {
+            int at = (start + size) & byteMask;
+            size += request.inline ? putInline(at, local) : putData(ring, at, local);
+        }
+        boolean immediate = opcode == Mlx5Abi.MLX5_OPCODE_SEND_IMM || opcode == Mlx5Abi.MLX5_OPCODE_RDMA_WRITE_IMM;
+        ring.putInt(start + Mlx5WqeCtrlSeg.OPMOD_IDX_OPCODE, ((blocksPosted & COUNTER_MASK) << Byte.SIZE) | opcode)
+                .putInt(start + Mlx5WqeCtrlSeg.QPN_DS, (qpNumber << Byte.SIZE) | (size / UNIT))
+                .putInt(start + Mlx5WqeCtrlSeg.SIGNATURE, 0)
+                .putInt(start + Mlx5WqeCtrlSeg.IMM, immediate ? request.immediate : 0);
+        numbers[start / BLOCK] = requests++;
+        lastOffset = start;
+        lastBytes = (size + BLOCK - 1) & -BLOCK;
+        blocksPosted += lastBytes / BLOCK;
+    }
+
+    private static int opcode(int verbs) {
+        return switch (verbs) {
+            case VerbsAbi.IBV_WR_SEND -> Mlx5Abi.MLX5_OPCODE_SEND;
+            case VerbsAbi.IBV_WR_SEND_WITH_IMM -> Mlx5Abi.MLX5_OPCODE_SEND_IMM;
+            case VerbsAbi.IBV_WR_RDMA_WRITE -> Mlx5Abi.MLX5_OPCODE_RDMA_WRITE;
+            case VerbsAbi.IBV_WR_RDMA_WRITE_WITH_IMM -> Mlx5Abi.MLX5_OPCODE_RDMA_WRITE_IMM;
+            case VerbsAbi.IBV_WR_RDMA_READ -> Mlx5Abi.MLX5_OPCODE_RDMA_READ;
+            case VerbsAbi.IBV_WR_ATOMIC_CMP_AND_SWP -> Mlx5Abi.MLX5_OPCODE_ATOMIC_CS;
+            case VerbsAbi.IBV_WR_ATOMIC_FETCH_AND_ADD -> Mlx5Abi.MLX5_OPCODE_ATOMIC_FA;
+            default -> throw new IllegalArgumentException("no work request has the opcode " + verbs);
+        };
+    }
+
+    private int putAddressVector(int at, long vector, int remoteQp) {
+        for (int word = 0; word < Mlx5WqeAv.SIZE; word += Long.BYTES) {
+            ring.putLong(at + word, Long.reverseBytes(Indirect.longAt(vector + word)));
+        }
+        ring.putInt(at + Mlx5WqeAv.KEY__QKEY__QKEY, WorkRequest.QKEY)
+                .putInt(at + Mlx5WqeAv.DQP_DCT, remoteQp | Mlx5Abi.MLX5_EXTENDED_UD_AV);
+        return Mlx5WqeAv.SIZE;
+    }
+
+    private int putRemote(int at, int opcode, WorkRequest request) {
+        ring.putLong(at + Mlx5WqeRaddrSeg.RADDR, request.remoteAddress)
+                .putInt(at + Mlx5WqeRaddrSeg.RKEY, request.remoteKey)
+                .putInt(at + Mlx5WqeRaddrSeg.RESERVED, 0);
+        if (opcode != Mlx5Abi.MLX5_OPCODE_ATOMIC_CS && opcode != Mlx5Abi.MLX5_OPCODE_ATOMIC_FA) {
+            return Mlx5WqeRaddrSeg.SIZE;
+        }
+        int atomic = at + Mlx5WqeRaddrSeg.SIZE;
+        ring.putLong(atomic + Mlx5WqeAtomicSeg.SWAP_ADD, request.operand)
+                .putLong(
+                        atomic + Mlx5WqeAtomicSeg.COMPARE,
+                        opcode == Mlx5Abi.MLX5_OPCODE_ATOMIC_CS ? request.comparand : 0);
+        return Mlx5WqeRaddrSeg.SIZE + Mlx5WqeAtomicSeg.SIZE;
+    }
+
+    static int putData(ByteBuffer ring, int at, Extent local) {
+        ring.putInt(at + Mlx5WqeDataSeg.BYTE_COUNT, local.length)
+                .putInt(at + Mlx5WqeDataSeg.LKEY, local.key)
+                .putLong(at + Mlx5WqeDataSeg.ADDR, local.address);
+        return Mlx5WqeDataSeg.SIZE;
+    }
+
+    private int putInline(int at, Extent local) {
+        ring.putInt(at, Mlx5Abi.MLX5_INLINE_SEG | local.length);
+        int from = at + Mlx5WqeInlDataSeg.SIZE;
+        int beforeEnd = Math.min(local.length, bytes() - from);
+        Segments.copy(local.buffer, local.offset, ring, from, beforeEnd);
+        if (beforeEnd < local.length) {
+            Segments.copy(local.buffer, local.offset + beforeEnd, ring, 0, local.length - beforeEnd);
+        }
+        return (Mlx5WqeInlDataSeg.SIZE + local.length + UNIT - 1) & -UNIT;
+    }
+
+    /** Asks for a completion of the last entry, which also stands for those before it. */
+    void signalLast() {
+        ring.put(lastOffset + Mlx5WqeCtrlSeg.FM_CE_SE, (byte) Mlx5Abi.MLX5_WQE_CTRL_CQ_UPDATE);
+    }
+
+    /** The number of the request that a completion names by the low 16 bits of its first block. */
+    int numberAt(int counter) {
+        return numbers[counter & (numbers.length - 1)];
+    }
+
+    int blocksPosted() {
+        return blocksPosted;
+    }
+
+    int bytes() {
+        return byteMask + 1;
+    }
+
+    int lastOffset() {
+        return lastOffset;
+    }
+
+    int lastBytes() {
+        return lastBytes;
+    }
+}

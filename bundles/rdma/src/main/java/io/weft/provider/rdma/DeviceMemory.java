@@ -1,0 +1,182 @@
+package io.weft.provider.rdma;
+
+import io.weft.api.Access;
+import io.weft.api.WeftException;
+import io.weft.ibverbs.Ibv;
+import io.weft.ibverbs.Indirect;
+import io.weft.ibverbs.VerbsAbi;
+import io.weft.ibverbs.VerbsAbi.IbvMr;
+import io.weft.ibverbs.VerbsErrors;
+import io.weft.nativeaccess.Addresses;
+import io.weft.nativeaccess.Libc;
+import io.weft.spi.DomainContext;
+import io.weft.spi.Region;
+import io.weft.spi.RegionBinding;
+import io.weft.spi.Settings;
+import io.weft.spi.SharedMemory;
+import io.weft.spi.Span;
+import io.weft.spi.support.RegistrationCache;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Everything that a domain registers with its device. */
+final class DeviceMemory implements RegistrationCache.Registrar<DeviceMemory.Cached> {
+    record Cached(long mr, int key) {}
+
+    private static final int PROT_READ_WRITE = 3;
+    private static final int MAP_PRIVATE_ANONYMOUS = 0x22;
+    private static final int KNOWN_BUFFERS = 8;
+
+    /** Registered memory of the provider's own, which no application sees. */
+    final class Block {
+        final Extent whole = new Extent();
+        private final long mr;
+
+        private Block(long address, int size, long mr) {
+            this.mr = mr;
+            whole.set(Addresses.wrap(address, size).order(ByteOrder.LITTLE_ENDIAN), 0, size, address, localKey(mr));
+        }
+
+        void close() {
+            if (blocks.remove(this)) {
+                Ibv.ibv_dereg_mr(mr);
+                Libc.munmap(whole.address, whole.length);
+            }
+        }
+    }
+
+    private final class Exposure implements RegionBinding {
+        private final long mr;
+        private final long address;
+        private final long key;
+
+        Exposure(long mr, long address) {
+            this.mr = mr;
+            this.address = address;
+            key = Integer.toUnsignedLong(Indirect.intAt(mr + IbvMr.RKEY));
+        }
+
+        @Override
+        public long key() {
+            return key;
+        }
+
+        @Override
+        public long address() {
+            return address;
+        }
+
+        @Override
+        public boolean release() {
+            if (exposures.remove(this)) {
+                Ibv.ibv_dereg_mr(mr);
+            }
+            return true;
+        }
+    }
+
+    final RegistrationCache<Cached> cache;
+    final Staging staging = new Staging(this);
+
+    private final long pd;
+    private final Set<Block> blocks = new HashSet<>();
+    private final Set<Exposure> exposures = new HashSet<>();
+    private final @Nullable ByteBuffer[] knownBuffers = new ByteBuffer[KNOWN_BUFFERS];
+    private final long[] knownAddresses = new long[KNOWN_BUFFERS];
+    private int nextToForget;
+
+    DeviceMemory(long pd, DomainContext context, RdmaSettings tuning) {
+        this.pd = pd;
+        Settings settings = context.settings();
+        cache = new RegistrationCache<>(
+                context, this, settings.get(tuning.cacheEntries), settings.get(tuning.cacheSize));
+    }
+
+    static int localKey(long mr) {
+        return Indirect.intAt(mr + IbvMr.LKEY);
+    }
+
+    /** The address of a span of a direct buffer. Asking JNA allocates, and applications mostly reuse a few buffers. */
+    @SuppressWarnings("ReferenceEquality")
+    long addressOf(Span span) {
+        for (int i = 0; i < KNOWN_BUFFERS; i++) {
+            if (knownBuffers[i] == span.buffer) {
+                return knownAddresses[i] + span.offset;
+            }
+        }
+        int index = nextToForget++ & (KNOWN_BUFFERS - 1);
+        knownBuffers[index] = span.buffer;
+        knownAddresses[index] = Addresses.of(span.buffer);
+        return knownAddresses[index] + span.offset;
+    }
+
+    /** Returns an {@code ibv_mr}. If the device refuses, idle registrations make way. */
+    long pin(long address, int length, int access) {
+        long mr = Ibv.ibv_reg_mr(pd, address, length, access);
+        if (mr == 0) {
+            cache.flush();
+            staging.trim();
+            mr = Ibv.ibv_reg_mr(pd, address, length, access);
+        }
+        if (mr == 0) {
+            int errno = Libc.errno();
+            throw VerbsErrors.failure("cannot register " + length + " bytes with the device", errno);
+        }
+        return mr;
+    }
+
+    Block allocate(int size) {
+        long address = Libc.mmap(0, size, PROT_READ_WRITE, MAP_PRIVATE_ANONYMOUS, -1, 0);
+        if (address == -1) {
+            throw Libc.failure("cannot map " + size + " bytes for the device");
+        }
+        try {
+            Block block = new Block(address, size, pin(address, size, VerbsAbi.IBV_ACCESS_LOCAL_WRITE));
+            blocks.add(block);
+            return block;
+        } catch (WeftException refused) {
+            Libc.munmap(address, size);
+            throw refused;
+        }
+    }
+
+    RegionBinding expose(Region region) {
+        boolean reads = region.access().contains(Access.REMOTE_READ);
+        boolean writes = region.access().contains(Access.REMOTE_WRITE);
+        // The device's atomics always return the old value, so they need both rights.
+        int access = (reads ? VerbsAbi.IBV_ACCESS_REMOTE_READ : 0)
+                | (writes ? VerbsAbi.IBV_ACCESS_LOCAL_WRITE | VerbsAbi.IBV_ACCESS_REMOTE_WRITE : 0)
+                | (reads && writes ? VerbsAbi.IBV_ACCESS_REMOTE_ATOMIC : 0);
+        long address = Addresses.of(region.buffer()) + region.offset();
+        Exposure exposure = new Exposure(pin(address, region.length(), access), address);
+        exposures.add(exposure);
+        return exposure;
+    }
+
+    @Override
+    public @Nullable Cached register(long address, int length) {
+        long mr = Ibv.ibv_reg_mr(pd, address, length, VerbsAbi.IBV_ACCESS_LOCAL_WRITE);
+        return mr == 0 ? null : new Cached(mr, localKey(mr));
+    }
+
+    @Override
+    public void deregister(Cached registration) {
+        Ibv.ibv_dereg_mr(registration.mr());
+    }
+
+    void allocationClosing(SharedMemory allocation) {
+        cache.allocationClosing(allocation);
+        Arrays.fill(knownBuffers, null);
+    }
+
+    void close() {
+        cache.close();
+        List.copyOf(exposures).forEach(Exposure::release);
+        List.copyOf(blocks).forEach(Block::close);
+    }
+}

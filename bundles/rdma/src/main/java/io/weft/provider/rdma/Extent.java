@@ -1,0 +1,34 @@
+package io.weft.provider.rdma;
+
+import java.nio.ByteBuffer;
+
+/** Contiguous memory, as both Java and the device name it. Reusable. Not thread-safe. */
+public final class Extent {
+    static final ByteBuffer NO_BYTES = ByteBuffer.allocate(0);
+
+    public ByteBuffer buffer = NO_BYTES;
+    public int offset;
+    public int length;
+    public long address;
+    public int key;
+
+    @SuppressWarnings("ReferenceEquality") // Storing a reference costs a collector barrier.
+    public void set(ByteBuffer bytes, int from, int count, long deviceAddress, int deviceKey) {
+        if (buffer != bytes) {
+            buffer = bytes;
+        }
+        offset = from;
+        length = count;
+        address = deviceAddress;
+        key = deviceKey;
+    }
+
+    /** Makes it a part of another. */
+    void set(Extent whole, int from, int count) {
+        set(whole.buffer, whole.offset + from, count, whole.address + from, whole.key);
+    }
+
+    void clear() {
+        set(NO_BYTES, 0, 0, 0, 0);
+    }
+}

@@ -1,0 +1,69 @@
+package io.weft.provider.rdma;
+
+import io.weft.api.Address;
+import io.weft.api.WeftException;
+import io.weft.spi.Channel;
+import io.weft.spi.Inbox;
+import io.weft.spi.Transport;
+import io.weft.spi.support.ThrottledLog;
+
+/** A reliable-datagram endpoint: a listener, and a {@link FramedChannel} for each peer. */
+final class FramedTransport implements Transport {
+    private static final ThrottledLog LOG = new ThrottledLog(FramedTransport.class);
+
+    private final Device device;
+    private final Owner owner;
+    private final int slots;
+    private final long readThreshold;
+    private final CmListener listener;
+
+    FramedTransport(Device device, CmListener.Place place, Owner owner) {
+        this.device = device;
+        this.owner = owner;
+        slots = device.get(device.tuning.slots);
+        readThreshold = device.get(device.tuning.readThreshold);
+        listener = new CmListener(device, place, this::admit);
+    }
+
+    private void admit(CmListener.Caller caller) {
+        Packets.Greeting greeting = Packets.Greeting.of(caller.request.dataOrEmpty());
+        if (greeting == null) {
+            caller.turnAway("it is a reliable-datagram endpoint of version 1");
+            return;
+        }
+        Address peer =
+                new Address(RdmaProvider.SCHEME, caller.socket.getAddress().getHostAddress(), greeting.port());
+        FramedChannel channel;
+        try {
+            channel = new FramedChannel(device, peer, slots, readThreshold);
+        } catch (WeftException refused) {
+            LOG.warn("turning " + peer + " away: " + refused.getMessage());
+            caller.turnAway("it is short of queues or locked memory; see its log");
+            return;
+        }
+        Inbox inbox = owner.accept(peer, channel);
+        if (inbox == null) {
+            channel.close();
+            caller.turnAway("it has too many peers");
+        } else {
+            channel.answer(caller, greeting, inbox);
+        }
+    }
+
+    @Override
+    public Channel open(Address peer, Inbox inbox) {
+        FramedChannel channel = new FramedChannel(device, peer, slots, readThreshold);
+        channel.dial(listener.socket, inbox);
+        return channel;
+    }
+
+    @Override
+    public Address address() {
+        return listener.address();
+    }
+
+    @Override
+    public void close() {
+        listener.close();
+    }
+}

@@ -1,0 +1,119 @@
+package io.weft.provider.rdma;
+
+import io.weft.api.Address;
+import io.weft.api.Capability;
+import io.weft.api.EndpointType;
+import io.weft.api.ErrorCode;
+import io.weft.api.WeftException;
+import io.weft.spi.Connection;
+import io.weft.spi.EndpointSpec;
+import io.weft.spi.Inbox;
+import io.weft.spi.Listener;
+import io.weft.spi.Offer;
+import io.weft.spi.Region;
+import io.weft.spi.RegionBinding;
+import io.weft.spi.SharedMemory;
+import io.weft.spi.Transport;
+import io.weft.spi.TransportDomain;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** One domain on one port. It opens the device for its first endpoint or region. */
+final class RdmaDomain implements TransportDomain {
+    private final Offer offer;
+    private final Port port;
+    private final boolean named;
+    private final Supplier<Device> opener;
+    private @Nullable Device device;
+
+    /** The domain is named if the application asked for this provider, and not for whichever is best. */
+    RdmaDomain(Offer offer, Port port, boolean named, Supplier<Device> opener) {
+        this.offer = offer;
+        this.port = port;
+        this.named = named;
+        this.opener = opener;
+    }
+
+    private Device device() {
+        if (device == null) {
+            device = opener.get();
+        }
+        return device;
+    }
+
+    @Override
+    public Transport openTransport(EndpointSpec spec, Transport.Owner owner) {
+        if (spec.type() != EndpointType.DATAGRAM) {
+            return new FramedTransport(device(), place(spec), owner);
+        } else if (spec.local() != null) {
+            throw new WeftException(ErrorCode.UNSUPPORTED, "the device chooses the address of a datagram endpoint");
+        }
+        return new DatagramTransport(device());
+    }
+
+    @Override
+    public Listener listen(EndpointSpec spec, Listener.Owner owner) {
+        return new CmListener(device(), place(spec), caller -> owner.requested(new RawRequest(device(), caller)));
+    }
+
+    @Override
+    public Connection connect(EndpointSpec spec, Address listener, byte[] data, Inbox inbox) {
+        InetSocketAddress from = place(spec).socket();
+        RawConnection connection = new RawConnection(device(), listener);
+        connection.dial(from, data, inbox);
+        return connection;
+    }
+
+    /** RDMA has no loopback interface, so the port's own address stands in, for callers from this host alone. */
+    private CmListener.Place place(EndpointSpec spec) {
+        InetAddress own = port.address();
+        if (own == null) {
+            throw new WeftException(
+                    ErrorCode.UNAVAILABLE, offer.device() + " needs an IP address for connections; give it one");
+        }
+        InetSocketAddress asked = spec.localSocket();
+        InetAddress host = asked.getAddress();
+        if (host.isLoopbackAddress()) {
+            return new CmListener.Place(new InetSocketAddress(own, asked.getPort()), true);
+        } else if (host.equals(own) || CmId.leadsTo(host, port.attributes())) {
+            return new CmListener.Place(asked, false);
+        } else if (!named && asked.getPort() == 0) {
+            // Link asks for the address of its control connection, which is often on another network.
+            return new CmListener.Place(new InetSocketAddress(own, 0), false);
+        } else if (host.isAnyLocalAddress()) {
+            return new CmListener.Place(asked, false);
+        }
+        throw new WeftException(
+                ErrorCode.INVALID,
+                host.getHostAddress() + " is no address of " + offer.device() + ", which has " + own.getHostAddress());
+    }
+
+    @Override
+    public @Nullable RegionBinding register(Region region) {
+        if (offer.type() != EndpointType.CONNECTED || !offer.has(Capability.RMA)) {
+            return null;
+        } else if (!region.buffer().isDirect()) {
+            throw new WeftException(
+                    ErrorCode.UNSUPPORTED,
+                    "the device cannot reach the heap: register a direct buffer, or use reliable-datagram endpoints");
+        }
+        return region.length() == 0 ? null : device().memory.expose(region);
+    }
+
+    @Override
+    public void allocationClosing(SharedMemory allocation) {
+        if (device != null) {
+            device.memory.allocationClosing(allocation);
+        }
+    }
+
+    @Override
+    public void close() {
+        if (device != null) {
+            device.close();
+            device = null;
+        }
+    }
+}

@@ -1,0 +1,219 @@
+package io.weft.provider.rdma;
+
+import io.weft.api.Capability;
+import io.weft.api.EndpointType;
+import io.weft.api.ErrorCode;
+import io.weft.api.Failure;
+import io.weft.api.Limits;
+import io.weft.api.WeftException;
+import io.weft.ibverbs.DevicePort;
+import io.weft.ibverbs.VerbsAbi;
+import io.weft.ibverbs.VerbsLibrary;
+import io.weft.spi.DomainContext;
+import io.weft.spi.Offer;
+import io.weft.spi.Provider;
+import io.weft.spi.Setting;
+import io.weft.spi.Settings;
+import io.weft.spi.TransportDomain;
+import java.net.InetAddress;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the ports that a driver can serve, and offers the three endpoint types on each. Thread-safe. */
+public abstract class RdmaProvider implements Provider {
+    /** One scheme for every driver, since they speak the same protocols. */
+    static final String SCHEME = "verbs";
+
+    /** Ports come up and get addresses while a program runs. */
+    private static final long PROBE_LIFE_NANOS = TimeUnit.SECONDS.toNanos(10);
+
+    private static final int LONGEST_REQUEST = 1 << 30;
+    private static final int LARGEST_MTU = 4096;
+
+    private final RdmaSettings tuning;
+    private final String backend;
+    private final int rank;
+
+    /** Also those that have gone, whose offers may still be opened. */
+    private final Map<String, Port> ports = new ConcurrentHashMap<>();
+
+    private volatile @Nullable VerbsLibrary library;
+    private List<String> probedWith = List.of();
+    private long probedAt;
+    private List<Offer> offers = List.of();
+    private @Nullable Failure refusal;
+
+    protected RdmaProvider(String name, String backend, int rank) {
+        tuning = new RdmaSettings(name);
+        this.backend = backend;
+        this.rank = rank;
+    }
+
+    /**
+     * Chooses the ports that the driver can serve, and loads what it needs.
+     *
+     * @throws WeftException {@code UNAVAILABLE} if there are none
+     */
+    protected List<DevicePort> select(VerbsLibrary verbs, List<DevicePort> active, Settings settings) {
+        return active;
+    }
+
+    /** A driver for one device context. */
+    protected abstract Rings.Driver newDriver();
+
+    @Override
+    public List<Setting<?>> settings() {
+        return tuning.all();
+    }
+
+    @Override
+    public final synchronized List<Offer> offers(Settings settings) {
+        List<String> libraries = List.of(settings.get(VerbsLibrary.LIBRARY), settings.get(VerbsLibrary.CM_LIBRARY));
+        if (library != null && !libraries.equals(probedWith)) {
+            throw new WeftException(
+                    ErrorCode.UNAVAILABLE, "it has loaded " + probedWith + "; restart it to use " + libraries);
+        }
+        if (!libraries.equals(probedWith) || System.nanoTime() - probedAt > PROBE_LIFE_NANOS) {
+            try {
+                offers = probe(settings);
+                refusal = null;
+            } catch (WeftException fault) {
+                refusal = new Failure(ErrorCode.UNAVAILABLE, fault.failure().message());
+            }
+            probedWith = libraries;
+            probedAt = System.nanoTime();
+        }
+        if (refusal != null) {
+            throw refusal.toException();
+        }
+        return offers;
+    }
+
+    private List<Offer> probe(Settings settings) {
+        VerbsLibrary loaded = library;
+        if (loaded != null) {
+            return offersOn(loaded, activePorts(loaded), settings);
+        }
+        VerbsLibrary fresh = VerbsLibrary.open(settings);
+        try {
+            List<DevicePort> active = activePorts(fresh);
+            fresh.bindConnectionManager(settings);
+            List<Offer> found = offersOn(fresh, active, settings);
+            library = fresh;
+            return found;
+        } catch (RuntimeException fault) {
+            fresh.close();
+            throw fault;
+        }
+    }
+
+    private static List<DevicePort> activePorts(VerbsLibrary verbs) {
+        List<DevicePort> all = verbs.ports();
+        List<DevicePort> active = all.stream().filter(DevicePort::active).toList();
+        if (active.isEmpty()) {
+            throw new WeftException(
+                    ErrorCode.UNAVAILABLE,
+                    "no port of " + all.stream().map(DevicePort::name).toList()
+                            + " is active; check the link, and on InfiniBand the subnet manager");
+        }
+        return active;
+    }
+
+    private List<Offer> offersOn(VerbsLibrary verbs, List<DevicePort> active, Settings settings) {
+        List<Offer> found = new ArrayList<>();
+        for (DevicePort attributes : select(verbs, active, settings)) {
+            Port port = Port.of(attributes);
+            ports.put(attributes.name(), port);
+            found.addAll(offersOn(port));
+        }
+        if (found.isEmpty()) {
+            throw new WeftException(ErrorCode.UNAVAILABLE, "no RDMA port has an IP address; give its interface one");
+        }
+        return List.copyOf(found);
+    }
+
+    /** As on a RoCE port with an IP address and the largest MTU. */
+    @Override
+    public final List<Offer> features(Settings defaults) {
+        DevicePort typical = new DevicePort(
+                SCHEME,
+                1,
+                true,
+                VerbsAbi.IBV_TRANSPORT_IB,
+                true,
+                0,
+                List.of(),
+                LARGEST_MTU,
+                LONGEST_REQUEST,
+                1,
+                1,
+                true);
+        return offersOn(new Port(typical, InetAddress.getLoopbackAddress(), 0));
+    }
+
+    private List<Offer> offersOn(Port port) {
+        DevicePort attributes = port.attributes();
+        List<Offer> found = new ArrayList<>();
+        Offer plain = Offer.of(SCHEME, backend, rank, EndpointType.RELIABLE_DATAGRAM)
+                .withDevice(attributes.name())
+                .with(Capability.MESSAGES, Capability.REMOTE_PEERS);
+        if (port.address() != null) {
+            found.add(plain.with(Offer.MESSAGING)
+                    .with(Capability.COMPLETION_LEVELS)
+                    .withEmulated(Offer.SOFTWARE_RMA)
+                    .withEmulated(Set.of(Capability.ATOMICS)));
+            found.add(connected(plain, port));
+        }
+        if (!port.isIwarp()) {
+            found.add(plain.withType(EndpointType.DATAGRAM)
+                    .with(Capability.REMOTE_DATA)
+                    .withLimits(rawLimits(attributes.mtu(), 0, 0, 0)));
+        }
+        return found;
+    }
+
+    private static Offer connected(Offer plain, Port port) {
+        Offer raw = plain.withType(EndpointType.CONNECTED);
+        boolean atomics = port.attributes().atomics() && !port.isIwarp();
+        if (!port.isIwarp()) {
+            raw = raw.with(Capability.RMA, Capability.REMOTE_DATA);
+        }
+        return (atomics ? raw.with(Capability.ATOMICS) : raw)
+                .withLimits(rawLimits(longestRequest(port), 1, CmId.DATA_LIMIT, atomics ? Long.BYTES : 0));
+    }
+
+    static int longestRequest(Port port) {
+        return Math.min(LONGEST_REQUEST, port.attributes().messageSize());
+    }
+
+    private static Limits rawLimits(int message, int ranges, int connectionData, int atomic) {
+        Limits full = Limits.FULL;
+        return new Limits(message, full.injectSize(), full.segments(), ranges, Integer.BYTES, connectionData, atomic);
+    }
+
+    @Override
+    public final TransportDomain openDomain(Offer offer, DomainContext context) {
+        VerbsLibrary verbs = library;
+        Port port = ports.get(offer.device());
+        if (verbs == null || port == null) {
+            throw new WeftException(ErrorCode.UNAVAILABLE, "there is no RDMA port " + offer.device());
+        }
+        boolean named = description().name().equals(context.hints().provider());
+        return new RdmaDomain(offer, port, named, () -> new Device(verbs, port, context, tuning, newDriver()));
+    }
+
+    /** Lets go of the libraries, once core has closed every domain. */
+    protected synchronized void unload() {
+        VerbsLibrary loaded = library;
+        library = null;
+        probedWith = List.of();
+        if (loaded != null) {
+            loaded.close();
+        }
+    }
+}

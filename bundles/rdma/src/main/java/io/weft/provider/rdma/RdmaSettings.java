@@ -1,0 +1,64 @@
+package io.weft.provider.rdma;
+
+import io.weft.ibverbs.VerbsLibrary;
+import io.weft.spi.Setting;
+import java.util.List;
+
+/** The settings of one provider, whose name starts their keys. Immutable. */
+final class RdmaSettings {
+    static final int MOST_SLOTS = 1024;
+
+    final Setting<Integer> slots;
+    final Setting<Long> readThreshold;
+    final Setting<Integer> queueDepth;
+    final Setting<Long> stagingLimit;
+    final Setting<Integer> cacheEntries;
+    final Setting<Long> cacheSize;
+    final Setting<Integer> gidIndex;
+
+    RdmaSettings(String provider) {
+        slots = Setting.count(
+                provider + ".slots",
+                32,
+                2,
+                MOST_SLOTS,
+                "Packets of 16 KiB in each direction of a reliable-datagram channel.");
+        readThreshold = Setting.size(
+                provider + ".read.threshold",
+                "128 KiB",
+                1,
+                Integer.MAX_VALUE,
+                "The size from which direct memory is registered and moved with no copy.");
+        queueDepth = Setting.count(
+                provider + ".queue.depth",
+                128,
+                1,
+                8192,
+                "Requests that a raw endpoint gives the device at a time, in each direction.");
+        stagingLimit = Setting.size(
+                provider + ".staging.limit",
+                "16 MiB",
+                1,
+                Integer.MAX_VALUE,
+                "Bytes of copies that a connected endpoint keeps in each direction, unless one alone is larger.");
+        cacheEntries = Setting.count(
+                provider + ".cache.entries", 1024, 0, 1 << 20, "Allocations that a domain keeps registered.");
+        cacheSize = Setting.size(
+                provider + ".cache.size", "4 GiB", 0, 1L << 50, "Bytes of allocations that a domain keeps registered.");
+        gidIndex = Setting.count(
+                provider + ".gid.index", -1, -1, 31, "The GID of datagram endpoints; -1 for that of the IP address.");
+    }
+
+    List<Setting<?>> all() {
+        return List.of(
+                slots,
+                readThreshold,
+                queueDepth,
+                stagingLimit,
+                cacheEntries,
+                cacheSize,
+                gidIndex,
+                VerbsLibrary.LIBRARY,
+                VerbsLibrary.CM_LIBRARY);
+    }
+}

@@ -1,0 +1,66 @@
+package io.weft.itests.rdma;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.weft.api.Endpoint;
+import io.weft.api.EndpointType;
+import io.weft.api.Hints;
+import io.weft.api.Operation;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+/** mlx5 past the ends of the card's counters: 16 bits for the rings of work, and 24 for completions. */
+@Timeout(600)
+class CounterWrapTest {
+    private static final int WINDOW = 4096;
+    private static final int BATCH = 256;
+
+    @Test
+    void messagesKeepTheirOrderPastEveryWrapAndASleeperStillWakes() throws Exception {
+        long count = (1 << 24) + 2 * WINDOW;
+        Hints hints = Hints.any()
+                .withProvider("mlx5")
+                .withType(EndpointType.CONNECTED)
+                .withSetting("mlx5.queue.depth", "" + WINDOW)
+                .withSetting("send.queue", "" + WINDOW);
+        try (Two two = new Two(hints)) {
+            ByteBuffer from = two.left.allocate(WINDOW * Long.BYTES);
+            ByteBuffer to = two.right.allocate(WINDOW * Long.BYTES);
+            Operation[] batch = Stream.generate(Operation::new).limit(BATCH).toArray(Operation[]::new);
+            long posted = 0;
+            for (long received = 0; received < count; ) {
+                for (; posted < count && posted - received <= WINDOW - BATCH; posted += BATCH) {
+                    for (int i = 0; i < BATCH; i++) {
+                        int at = offsetOf(posted + i);
+                        two.right.endpoint.receive(to, at, Long.BYTES, Endpoint.ANY_PEER, posted + i);
+                        batch[i].send(two.left.peer)
+                                .buffer(from.putLong(at, posted + i), at, Long.BYTES)
+                                .silent();
+                    }
+                    assertThat(two.left.endpoint.post(batch, 0, BATCH)).isEqualTo(BATCH);
+                }
+                assertThat(two.left.queue.poll(two.left.batch)).as("errors").isZero();
+                int arrived = two.right.queue.poll(two.right.batch, Two.PATIENCE);
+                assertThat(arrived).as("arrivals after message %d", received).isPositive();
+                for (int i = 0; i < arrived; i++, received++) {
+                    if (two.right.batch.context(i) != received || to.getLong(offsetOf(received)) != received) {
+                        throw new AssertionError("message " + received + " is wrong");
+                    }
+                }
+            }
+
+            two.right.receive(ByteBuffer.allocate(1));
+            assertThat(two.right.queue.poll(two.right.batch, Duration.ofMillis(50)))
+                    .isZero();
+            two.left.send(ByteBuffer.allocate(1));
+            two.right.await(1);
+        }
+    }
+
+    private static int offsetOf(long message) {
+        return (int) (message % WINDOW) * Long.BYTES;
+    }
+}

@@ -1,0 +1,38 @@
+package io.weft.itests.rdma;
+
+import io.weft.api.EndpointType;
+import io.weft.kit.ConformanceKit;
+import io.weft.kit.Subject;
+import org.junit.jupiter.api.Nested;
+
+/** The kit as {@link SoftRoceTest} runs it in the guest. A second JVM is slow there, so it is only for the long run. */
+class SoftRoceKit {
+    private static Subject on(EndpointType type) {
+        Subject subject = Subjects.of("verbs", type);
+        return Boolean.getBoolean("two.processes") ? subject.betweenProcesses() : subject;
+    }
+
+    @Nested
+    class ReliableDatagram extends ConformanceKit {
+        @Override
+        protected Subject subject() {
+            return on(EndpointType.RELIABLE_DATAGRAM);
+        }
+    }
+
+    @Nested
+    class Connected extends ConformanceKit {
+        @Override
+        protected Subject subject() {
+            return on(EndpointType.CONNECTED);
+        }
+    }
+
+    @Nested
+    class Datagram extends ConformanceKit {
+        @Override
+        protected Subject subject() {
+            return on(EndpointType.DATAGRAM);
+        }
+    }
+}

@@ -1,0 +1,106 @@
+package io.weft.itests.rdma;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.MessageDigest;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** verbs on Linux's Soft-RoCE driver, in an emulated guest. The guest's own time limit ends each run. */
+class SoftRoceTest {
+    private static final String RUNNER =
+            Path.of("../with-soft-roce").toAbsolutePath().toString();
+    private static final String WEFT = System.getProperty("container.command");
+    private static final String QUICK_JVM = "-XX:TieredStopAtLevel=1";
+    private static final String SMOKE = String.join(
+            "|",
+            "Messages.remoteDataReachesTheCompletion",
+            "CONNECTED RemoteMemory.aWriteWithDataCompletesAtTheTarget",
+            "CONNECTED Connections.aRejectionCarriesData");
+
+    @TempDir
+    Path folder;
+
+    private String inGuest(String... command) throws Exception {
+        List<String> words =
+                new ArrayList<>(List.of("env", "SOFT_ROCE_TIMEOUT=1800", "JAVA_OPTS=" + QUICK_JVM, RUNNER));
+        words.addAll(List.of(command));
+        String output = Command.run(folder, words).ofSuccess();
+        System.out.println(output);
+        return output;
+    }
+
+    private void runKit(String only, boolean twoProcesses) throws Exception {
+        String output = inGuest(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-XX:+UseSerialGC",
+                QUICK_JVM,
+                "-cp",
+                System.getProperty("java.class.path"),
+                "-Dkit.only=" + only,
+                "-Dkit.patience=120",
+                "-Dtwo.processes=" + twoProcesses,
+                Suite.class.getName(),
+                SoftRoceKit.class.getName());
+        assertThat(output).contains(" passed, 0 failed");
+    }
+
+    private String demo(String... options) throws Exception {
+        byte[] bytes = new byte[3 << 20];
+        new Random(1).nextBytes(bytes);
+        Path file = Files.write(folder.resolve("file"), bytes);
+        String output = inGuest(Stream.concat(Stream.of(WEFT, "demo", "--json", file.toString()), Stream.of(options))
+                .toArray(String[]::new));
+        String sha256 =
+                HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(bytes));
+        assertThat(output).contains("received  SHA-256 " + sha256, "0 lost, 0 duplicated, 0 reordered");
+        return output;
+    }
+
+    @Test
+    void eachTypeOfEndpointCarriesMessages() throws Exception {
+        runKit(SMOKE, false);
+    }
+
+    @Tag("full")
+    @ParameterizedTest
+    @ValueSource(strings = {"^RELIABLE_DATAGRAM", "^CONNECTED", "^DATAGRAM"})
+    void itConforms(String type) throws Exception {
+        runKit(type, true);
+    }
+
+    @Tag("full")
+    @Test
+    void theDemoMovesAFile() throws Exception {
+        assertThat(demo("-p", "verbs")).contains("On verbs:");
+    }
+
+    @Tag("full")
+    @Test
+    void linkMovesTrafficToTcpAndBackAsTheBundleGoesAndComes() throws Exception {
+        assertThat(demo("-p", "link", "--set", "link.rails=verbs,tcp"))
+                .containsSubsequence("traffic on verbs", "remove verbs", "traffic on tcp", "traffic on verbs");
+    }
+
+    @Tag("full")
+    @Test
+    void pingpongCompletesAgainstLibfabricInBothRoles() throws Exception {
+        String output = inGuest(
+                Path.of("src/test/sh/pingpong").toAbsolutePath().toString(),
+                WEFT,
+                Path.of(System.getProperty("itests.conda"), "libfabric", "lib").toString());
+        // Six sizes, from each program in each role.
+        assertThat(output.lines().filter(line -> line.matches("[0-9]\\S*\\s+3\\s.*")))
+                .hasSize(6 * 4);
+    }
+}

@@ -1,0 +1,13 @@
+package io.weft.itests.rdma;
+
+import io.weft.api.EndpointType;
+import io.weft.kit.ConformanceKit;
+import io.weft.kit.Subject;
+
+/** On the device model. */
+class VerbsConnectedTest extends ConformanceKit {
+    @Override
+    protected Subject subject() {
+        return Subjects.of("verbs", EndpointType.CONNECTED).betweenProcesses();
+    }
+}
