@@ -14,6 +14,7 @@ import java.util.concurrent.TimeUnit;
  */
 final class Liveness {
     private static final int SILENT_TICKS = 8;
+    private static final int TICKS_BEFORE_ASKING = 2;
     private static final int STALLED_TICKS = 3;
     private static final int MOST_DOUBLINGS = 4;
 
@@ -58,7 +59,10 @@ final class Liveness {
     }
 
     void start() {
-        silence.schedule(tick(peerTimeout, SILENT_TICKS));
+        // On a common beat, so that one wake-up serves every session of an idle process.
+        long tick = tick(peerTimeout, SILENT_TICKS);
+        long toBeat = tick - Math.floorMod(System.nanoTime(), tick);
+        silence.schedule(toBeat < tick / 2 ? toBeat + tick : toBeat);
     }
 
     private void silenceTick() {
@@ -69,7 +73,7 @@ final class Liveness {
                     ErrorCode.TIMED_OUT, session.peer + " was silent for " + peerTimeout.toMillis() + " ms"));
             return;
         }
-        if (silentTicks > 0) {
+        if (silentTicks >= TICKS_BEFORE_ASKING) {
             session.sendControlStatus(true);
         }
         start();
