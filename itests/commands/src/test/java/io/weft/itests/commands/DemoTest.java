@@ -43,7 +43,13 @@ class DemoTest extends CommandTestBase {
     }
 
     @ParameterizedTest
-    @CsvSource({"-p link --swaps 8, 3000001, 8", "--swaps 2, 0, 2", "-p tcp, 100, 0", "-p rstream:tcp, 3000001, 0"})
+    @CsvSource({
+        "-p link --swaps 8, 3000001, 8",
+        "--swaps 2, 0, 2",
+        "-p tcp, 100, 0",
+        "-p gni, 3000001, 0",
+        "-p rstream:tcp, 3000001, 0"
+    })
     void reportsWhatTheReceiverCounted(String arguments, int size, int swaps) throws Exception {
         Path file = randomFile("a file", size);
 

@@ -22,7 +22,7 @@ import java.util.concurrent.Future;
  * The swap test, for any provider as link's rail. In a module with the provider and its fragment as dependencies:
  *
  * <pre>{@code
- * Swaps.run(Setup.of("io.weft.provider.gni", "gni").withSetting("gni.backend", "software"), 100);
+ * Swaps.run(Setup.of("io.weft.provider.gni", "gni"), 100);
  * }</pre>
  *
  * <p>Not thread-safe.

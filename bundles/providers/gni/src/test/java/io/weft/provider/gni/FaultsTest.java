@@ -1,0 +1,185 @@
+package io.weft.provider.gni;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.weft.api.Allocation;
+import io.weft.api.ErrorCode;
+import io.weft.api.Event;
+import io.weft.api.MemoryRegion;
+import io.weft.api.gni.GniValue;
+import io.weft.nativeaccess.Libc;
+import io.weft.nativeaccess.NativeBinding;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.FileSystemException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Peers that corrupt shared memory, take memory away, or stall. */
+class FaultsTest extends TwoSides {
+    private static final long SLAB = 7 << 20;
+    private static final long SEGMENT = 12 << 20;
+    private static final int LARGE = 100_000;
+
+    private static Random seeded() {
+        long seed = Long.getLong("seed", System.nanoTime());
+        System.out.println("-Dseed=" + seed);
+        return new Random(seed);
+    }
+
+    /** Overwrites part of each of this process's memory files that has that name, and that size to within a page. */
+    private static void overwrite(String name, long size, long offset, ByteBuffer bytes) throws IOException {
+        int found = 0;
+        for (var descriptor : Descriptors.all().entrySet()) {
+            if (descriptor.getValue().startsWith("/memfd:" + name)) {
+                try (var file = FileChannel.open(descriptor.getKey(), StandardOpenOption.WRITE)) {
+                    if (file.size() / 4096 == size / 4096) {
+                        found += file.write(bytes.duplicate(), offset);
+                    }
+                } catch (FileSystemException closedMeanwhile) {
+                    System.out.println("passing over " + descriptor);
+                }
+            }
+        }
+        assertThat(found).isPositive();
+    }
+
+    @Test
+    void nonsenseInAMailboxDropsThatChannelAlone() throws IOException {
+        Random random = seeded();
+        far.ops.set(GniValue.DGRAM_PROGRESS_TIMEOUT, 5);
+        try (Side bystander = new Side()) {
+            bystander.meet(far);
+            bystander.ping(far);
+            far.ops.set(GniValue.MBOX_NUM_PER_SLAB, 1);
+            far.ops.set(GniValue.MBOX_PAGE_SIZE, (int) (SLAB >> 20));
+            for (int round = 0; round < 20; round++) {
+                near.endpoint = null;
+                near.meet(far);
+                near.ping(far);
+                ByteBuffer records = Side.filled(near.memory("heap", 4096), random.nextLong());
+                for (int at = 0; round % 2 == 0 && at < records.capacity(); at += 64) {
+                    // A whole record of one line, with the tag of a frame and no ranges, takes it past the library.
+                    records.putLong(at, (long) Mail.FRAME << 32 | 64).put(at + 8, (byte) (4 + random.nextInt(20)));
+                    records.putInt(at + 12, random.nextInt(24)).putInt(at + 20, 0);
+                }
+                overwrite("weft-", SLAB, 256, records);
+
+                Event.PeerDown down = far.event(Event.PeerDown.class);
+                assertThat(down.address()).isEqualTo(near.endpoint.address());
+                assertThat(down.failure().code()).isEqualTo(ErrorCode.PROTOCOL);
+                near.event(Event.PeerDown.class);
+            }
+            bystander.ping(far);
+        }
+    }
+
+    @Test
+    void nonsenseInTheNicsSharedStateEndsItsChannelsAndNothingElse() throws IOException {
+        near.meet(far);
+        near.ping(far);
+        MemoryRegion region = far.expose(far.allocate(8));
+        near.succeeds(near.read(ByteBuffer.allocate(8), region, 0));
+        ByteBuffer nonsense = Side.filled(ByteBuffer.allocate(5 << 20), seeded().nextLong());
+
+        overwrite("weft-ugni", SEGMENT, 0, nonsense);
+
+        near.event(Event.PeerDown.class);
+        far.event(Event.PeerDown.class);
+        try (Side one = new Side();
+                Side other = new Side()) {
+            one.meet(other);
+            one.ping(other);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aMessageWhoseAllocationWasFreedIsNeverDeliveredAsZeros(boolean xpmem) {
+        near.ops.set(GniValue.XPMEM_ENABLE, xpmem);
+        near.meet(far);
+        Allocation allocation = near.domain.allocate(LARGE);
+        near.pass(Side.filled(allocation.buffer(), 1), far, far.allocate(LARGE));
+        long send = near.send(allocation.buffer());
+        allocation.close();
+
+        far.fails(far.receive(far.allocate(LARGE)), ErrorCode.CANCELED);
+        near.fails(send, ErrorCode.CANCELED);
+        near.ping(far);
+    }
+
+    @Test
+    void aClosedDomainLeavesNoDescriptorOrMapping() throws IOException {
+        near.meet(far);
+        long descriptors = Descriptors.countUnnamed();
+        long mappings = countMappings();
+        for (int round = 0; round < 10; round++) {
+            try (Side one = new Side();
+                    Side other = new Side()) {
+                one.meet(other);
+                one.pass(one.memory("direct", LARGE), other, other.memory("direct", LARGE));
+                one.succeeds(one.write(ByteBuffer.allocate(8), other.expose(other.allocate(8)), 0));
+                one.send(one.memory("direct", LARGE));
+            }
+        }
+        assertThat(Descriptors.countUnnamed()).isLessThanOrEqualTo(descriptors);
+        assertThat(countMappings()).isLessThanOrEqualTo(mappings);
+    }
+
+    private static long countMappings() throws IOException {
+        return Files.readAllLines(Path.of("/proc/self/maps")).stream()
+                .filter(line -> line.contains("/memfd:weft-"))
+                .count();
+    }
+
+    @Test
+    void callersThatSayNothingAreBoundedAndARealPeerStillGetsIn() throws IOException {
+        near.meet(far);
+        long before = Descriptors.countUnnamed();
+        List<Integer> sockets = new ArrayList<>();
+        try (NativeBinding binding = NativeBinding.toSystemLibrary(Sockets.class, "libc.so.6", "")) {
+            byte[] name = ("\1\0\0weft-ugni/" + Libc.geteuid() + "/"
+                            + far.endpoint.address().host().substring(2))
+                    .getBytes(StandardCharsets.US_ASCII);
+            for (int i = 0; i < 400; i++) {
+                sockets.add(Sockets.socket(Sockets.UNIX, Sockets.SEQUENCED_PACKETS, 0));
+                assertThat(Sockets.connect(sockets.get(i), name, name.length)).isZero();
+            }
+            near.ping(far);
+            assertThat(Descriptors.countUnnamed() - before - sockets.size()).isBetween(100L, 128L + 16);
+        } finally {
+            sockets.forEach(Libc::close);
+        }
+        Side.eventually(() -> descriptorsAtMost(before + 16));
+    }
+
+    private static boolean descriptorsAtMost(long most) {
+        try {
+            return Descriptors.countUnnamed() <= most;
+        } catch (IOException fault) {
+            throw new UncheckedIOException(fault);
+        }
+    }
+
+    /** Java has no abstract Unix sockets. */
+    static final class Sockets {
+        static final int UNIX = 1;
+        static final int SEQUENCED_PACKETS = 5;
+
+        static native int socket(int family, int type, int protocol);
+
+        static native int connect(int socket, byte[] name, int length);
+
+        private Sockets() {}
+    }
+}
