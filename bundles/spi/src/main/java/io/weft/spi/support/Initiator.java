@@ -2,6 +2,7 @@ package io.weft.spi.support;
 
 import io.weft.api.ErrorCode;
 import io.weft.api.Failure;
+import io.weft.api.Limits;
 import io.weft.spi.Header;
 import io.weft.spi.Inbound;
 import io.weft.spi.Outbound;
@@ -69,7 +70,8 @@ final class Initiator {
         if (announce) {
             frame.kind = Exchange.ANNOUNCE;
             frame.length = 0;
-            if (direct != null && operation.length > 0) {
+            // A short message may be injected, and then its bytes do not stay where they are.
+            if (direct != null && operation.length > Limits.FULL.injectSize()) {
                 direct.offer(operation.payload, frame);
             }
             request.offered = frame.remoteCount > 0;

@@ -3,9 +3,11 @@ package io.weft.provider.shm;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.weft.api.Access;
+import io.weft.api.CompletionLevel;
 import io.weft.api.Endpoint;
 import io.weft.api.Hints;
 import io.weft.api.MemoryRegion;
+import io.weft.api.Operation;
 import io.weft.api.Weft;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -95,6 +97,27 @@ class CopyPathsTest {
             assertThat(await(initiator) + await(initiator)).isEqualTo(2);
             assertThat(copy.mismatch(source)).isEqualTo(-1);
             assertThat(initiator.peers().get(0).counters()).containsEntry("shm.one.sided", oneSided);
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"allocated", "direct"})
+    void anInjectedBufferIsFreeAtOnceEvenIfTheSendWaitsForDelivery(String kind) throws InterruptedException {
+        try (Endpoint sender = Weft.registry().openEndpoint(SHM);
+                Endpoint receiver = Weft.registry().openEndpoint(SHM)) {
+            ByteBuffer source = buffer(sender, kind).putLong(0, 42);
+            ByteBuffer target = ByteBuffer.allocateDirect(Long.BYTES);
+            Operation send = new Operation().send(sender.addresses().insert(receiver.address()));
+            sender.post(send);
+            receiver.receive(target, 0, Long.BYTES, Endpoint.ANY_PEER, 1);
+            assertThat(await(receiver)).isEqualTo(1);
+
+            sender.post(send.buffer(source, 0, Long.BYTES).inject().completeAt(CompletionLevel.DELIVERY));
+            source.putLong(0, -1);
+            receiver.receive(target, 0, Long.BYTES, Endpoint.ANY_PEER, 2);
+
+            assertThat(await(receiver)).isEqualTo(1);
+            assertThat(target.getLong(0)).isEqualTo(42);
         }
     }
 }
