@@ -3,6 +3,7 @@ package io.weft.provider.shm;
 import io.weft.api.ErrorCode;
 import io.weft.api.Failure;
 import io.weft.api.Operation;
+import io.weft.nativeaccess.Libc;
 import io.weft.nativeaccess.PeerMemory;
 import io.weft.spi.DomainContext;
 import io.weft.spi.Header;
@@ -27,6 +28,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class SingleCopy implements DirectPath {
     private static final int STEP_BYTES = 1 << 20;
+    private static final int SENDER_DIED = -2;
     private static final int MAX_RANGES = Operation.MAX_REMOTE_SEGMENTS - 1;
     static final Failure WITHDRAWN =
             new Failure(ErrorCode.CANCELED, "the sender freed the message's memory before it was copied");
@@ -128,10 +130,8 @@ final class SingleCopy implements DirectPath {
         for (int budget = STEP_BYTES; budget > 0 && isBusy(); copies++) {
             Inbound target = targets.element();
             int bytes = copyNext(announcements.element(), target.bytes, budget);
-            boolean senderDied = bytes < 0
-                    && !ProcessHandle.of(memory.pid).map(ProcessHandle::isAlive).orElse(false);
             VarHandle.acquireFence();
-            if (senderDied || segment.isPeerClosed()) {
+            if (bytes == SENDER_DIED || segment.isPeerClosed()) {
                 // The sender may have reused the buffer during the copy. The channel's loss fails the receives.
                 forget();
                 return copies + 1;
@@ -148,7 +148,7 @@ final class SingleCopy implements DirectPath {
         return copies;
     }
 
-    /** Copies contiguous bytes, and returns how many; -1 if the sender's memory is gone. */
+    /** Copies contiguous bytes, and returns how many; -1 if the sender's memory is gone, or {@link #SENDER_DIED}. */
     private int copyNext(Header announcement, Segments target, int most) {
         int range = 0;
         int within = copied;
@@ -171,7 +171,7 @@ final class SingleCopy implements DirectPath {
         }
         int wanted = Math.min(bytes, scratch.span.length);
         long read = scratch.readProcess(memory.pid, address + within, scratch.spanAddress(), wanted);
-        return read > 0 ? (int) read : -1;
+        return read > 0 ? (int) read : Libc.errno() == Libc.ESRCH ? SENDER_DIED : -1;
     }
 
     void forget() {
