@@ -1,7 +1,6 @@
 package io.weft.nativeaccess;
 
 import io.weft.api.ErrorCode;
-import io.weft.api.Failure;
 import io.weft.api.WeftException;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
@@ -53,9 +52,6 @@ public final class PeerMemory {
     /** The most recently used last. */
     private final List<Mapped> mapped = new ArrayList<>();
 
-    /** Why the last allocation could not be mapped. */
-    public Failure lastFault = new Failure(ErrorCode.CANCELED, "the peer freed the allocation");
-
     /** The application's bytes start at {@code dataOffset} of each file. */
     public PeerMemory(int pid, int dataOffset) {
         this.pid = pid;
@@ -96,7 +92,6 @@ public final class PeerMemory {
             mapped.add(made);
             return made;
         } catch (WeftException unmappable) {
-            lastFault = unmappable.failure();
             return null;
         }
     }

@@ -48,7 +48,7 @@ final class Pipe implements Source, Exchange.Wire {
         exchange = new Exchange(this, inbox, Records.EAGER_LIMIT, singleCopy);
         oneSided = new OneSided(segment, memory);
         writer = new RingWriter(segment);
-        references = new References(domain, segment, memory);
+        references = new References(domain, segment, memory, this::attend);
         reader = new RingReader(segment, doorbell, inbox, exchange, references);
         watch = domain.context.watch(this, Cost.MEMORY, null);
         domain.pipes.add(this);
@@ -165,7 +165,7 @@ final class Pipe implements Source, Exchange.Wire {
     private int doChores() {
         int work = singleCopy.step() + references.completeRead();
         if (!peerGone) {
-            work += workBacklog() + writer.pump();
+            work += workBacklog() + writer.pump() + workTray();
             flush();
         } else if (work == 0 && !reader.hasRecord()) {
             channel.lose(channel.departure());
@@ -173,6 +173,18 @@ final class Pipe implements Source, Exchange.Wire {
         }
         chores = peerGone || singleCopy.isBusy() || !backlog.isEmpty() || writer.hasWaiting() || references.isWaiting();
         return work;
+    }
+
+    private int workTray() {
+        boolean served = references.serve();
+        if (served && segment.takeBellRequest()) {
+            doorbell.ring();
+        }
+        boolean answered = !closed && references.takeAnswer();
+        if (answered) {
+            resume();
+        }
+        return served || answered ? 1 : 0;
     }
 
     @Override
@@ -183,7 +195,9 @@ final class Pipe implements Source, Exchange.Wire {
                 && !singleCopy.isBusy()
                 && backlog.isEmpty()
                 && !writer.canPump()
-                && !references.hasRead();
+                && !references.hasRead()
+                && !references.isAsked()
+                && !references.isAnswered();
     }
 
     /** Polls the socket. */
@@ -192,6 +206,7 @@ final class Pipe implements Source, Exchange.Wire {
         if (bells < 0) {
             // What the peer left in the ring was sent, and is bounded by the ring.
             peerGone = true;
+            references.peerGone = true;
             doorbell.watch.interest(0);
             inbox.acceptEverything();
             resume();

@@ -13,17 +13,21 @@ import io.weft.spi.Span;
 import io.weft.spi.support.OutboundQueue;
 import io.weft.spi.support.Protocol;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Sends a middling message from allocated memory as a reference, in its place in the ring. The receiver copies it once,
  * matched or not, and the send is complete when the ring has been read past it. So there is no rendezvous.
+ *
+ * <p>A receiver that may not map the memory, or has no descriptor to do it with, stops at the reference and asks for
+ * the bytes on the {@link Segment}'s tray. The sender then makes no more references.
  */
 final class References {
     /** Below this, two copies cost less than a second completion's trip. */
     private static final int SHORTEST = 2048;
 
     private static final Failure ABANDONED =
-            new Failure(ErrorCode.DISCONNECTED, "the sender closed before the message was copied");
+            new Failure(ErrorCode.DISCONNECTED, "the sender closed or died before the message was copied");
 
     long copies;
 
@@ -34,7 +38,18 @@ final class References {
     /** Each with the low bits of the ring position behind it as its progress. */
     private final OutboundQueue unread = new OutboundQueue();
 
-    References(ShmDomain domain, Segment segment, PeerMemory memory) {
+    private final Runnable onWork;
+    private boolean peerCannotMap;
+    private @Nullable Outbound served;
+    // Of the reference that this side has asked for.
+    private boolean asking;
+    private int askedEnd;
+
+    /** Whether nobody is left to ask. */
+    boolean peerGone;
+
+    References(ShmDomain domain, Segment segment, PeerMemory memory, Runnable onWork) {
+        this.onWork = onWork;
         context = domain.context;
         scratch = domain.scratch();
         this.segment = segment;
@@ -48,7 +63,10 @@ final class References {
     /** Returns whether it wrote the message as a reference, and keeps it. */
     boolean send(Outbound message, RingWriter writer) {
         Span span = scratch.span;
-        if (!message.payload.locate(0, span) || span.length < message.length || !span.buffer.isDirect()) {
+        if (peerCannotMap
+                || !message.payload.locate(0, span)
+                || span.length < message.length
+                || !span.buffer.isDirect()) {
             return false;
         }
         long address = scratch.spanAddress();
@@ -66,7 +84,7 @@ final class References {
     }
 
     boolean isWaiting() {
-        return !unread.isEmpty();
+        return !unread.isEmpty() || asking;
     }
 
     boolean hasRead() {
@@ -82,18 +100,55 @@ final class References {
         return completed;
     }
 
-    /** Presents a referenced message. Returns false for later. */
-    boolean receive(Inbox inbox, Header message, long id, long place) {
+    boolean isAsked() {
+        Outbound first = unread.peek();
+        return first != null && first != served && segment.peerWants(first.progress);
+    }
+
+    /** Puts the oldest reference's bytes on the tray, if the peer asks for them. Returns whether it did. */
+    boolean serve() {
+        if (!isAsked()) {
+            return false;
+        }
+        peerCannotMap = true;
+        served = Objects.requireNonNull(unread.peek());
+        segment.serve(served.progress, served.payload);
+        return true;
+    }
+
+    boolean isAnswered() {
+        return asking && segment.peerServes(askedEnd);
+    }
+
+    /** Ends the wait for the tray if it is over, and returns whether it was. */
+    boolean takeAnswer() {
+        boolean answered = isAnswered();
+        asking &= !answered;
+        return answered;
+    }
+
+    /** Presents the referenced message whose record ends at that position. Returns false for later. */
+    boolean receive(Inbox inbox, Header message, long id, long place, int end) {
         int length = message.length;
+        boolean mappable = memory.find(id, PeerMemory.descriptor(place)) != null;
+        boolean onTray = !mappable && segment.peerServes(end);
+        asking = !mappable && !onTray && !peerGone;
+        if (asking) {
+            askedEnd = end;
+            segment.want(end);
+            onWork.run();
+            return false;
+        }
         Inbound target = inbox.begin(message);
         if (target == null) {
             return false;
+        } else if (onTray) {
+            segment.copyServed(target.bytes, length);
+            target.complete();
+            return true;
         }
-        // Only now: the inbox may send, and so evict a mapping.
+        // Again: the inbox may send, and so evict a mapping.
         PeerMemory.Mapped source = memory.find(id, PeerMemory.descriptor(place));
-        if (source == null && !segment.isPeerClosed()) {
-            throw memory.lastFault.toException();
-        }
         Protocol.require(
                 source == null || source.holds(PeerMemory.offset(place), length),
                 "a message lies outside its allocation");
@@ -101,7 +156,7 @@ final class References {
             target.bytes.copyFrom(0, source.bytes, (int) PeerMemory.offset(place), length);
         }
         boolean live = source != null && source.isLive();
-        if (segment.isPeerClosed()) {
+        if (segment.isPeerClosed() || !mappable) {
             target.failure = ABANDONED;
         } else if (!live) {
             target.failure = SingleCopy.WITHDRAWN;

@@ -34,7 +34,7 @@ final class RingReader {
     private int received;
     private int expected;
 
-    /** Whether the inbox said "later", or the channel has closed. */
+    /** Whether the inbox said "later", a reference waits for its bytes, or the channel has closed. */
     boolean paused;
 
     RingReader(Segment segment, Doorbell doorbell, Inbox inbox, Exchange exchange, References references) {
@@ -113,9 +113,14 @@ final class RingReader {
         header.data = ring.getLong(at + Records.DATA);
         Protocol.require(header.length >= 0 && header.length <= Records.EAGER_LIMIT, "a message has a bad length");
         owesHead = true;
+        int size = Records.padded(Records.REFERENCE_SIZE);
         boolean taken = references.receive(
-                inbox, header, ring.getLong(at + Records.ALLOCATION), ring.getLong(at + Records.PLACE));
-        return advanceIf(taken, Records.padded(Records.REFERENCE_SIZE));
+                inbox,
+                header,
+                ring.getLong(at + Records.ALLOCATION),
+                ring.getLong(at + Records.PLACE),
+                (int) head + size);
+        return advanceIf(taken, size);
     }
 
     private boolean readOther(int at, int type, int length) {

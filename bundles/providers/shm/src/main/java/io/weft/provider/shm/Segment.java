@@ -2,6 +2,7 @@ package io.weft.provider.shm;
 
 import io.weft.nativeaccess.Mapping;
 import io.weft.nativeaccess.MemoryFile;
+import io.weft.spi.Segments;
 import io.weft.spi.support.Protocol;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
@@ -12,17 +13,17 @@ import java.nio.ByteOrder;
  * The memory that the two ends of a channel share, as one end sees it. The dialler makes it, and is side 0.
  *
  * <pre>
- * 0          512        1024     4096            4096 + ring
- * +----------+----------+--------+---------------+---------------+
- * | side 0   | side 1   | unused | ring 0 to 1   | ring 1 to 0   |
- * +----------+----------+--------+---------------+---------------+
+ * 0          512        1024     4 KiB         20 KiB        36 KiB          36 KiB + ring
+ * +----------+----------+--------+-------------+-------------+---------------+---------------+
+ * | side 0   | side 1   | unused | tray 0 to 1 | tray 1 to 0 | ring 0 to 1   | ring 1 to 0   |
+ * +----------+----------+--------+-------------+-------------+---------------+---------------+
  *
  * A side, in 64-bit words. Those that change often have two cache lines each, since lines are fetched in pairs.
- * 0        128        256          384      392   400        408           416
- * +--------+----------+------------+--------+-----+----------+-------------+--------------+
- * | read   | sleeping | accessing  | closed | id  | id's     | directory's | directory's  |
- * |        |          |            |        |     | address  | descriptor  | id           |
- * +--------+----------+------------+--------+-----+----------+-------------+--------------+
+ * 0      8        128        256         384      392  400       408           416           424
+ * +------+--------+----------+-----------+--------+----+---------+-------------+-------------+--------+
+ * | read | wanted | sleeping | accessing | closed | id | id's    | directory's | directory's | served |
+ * |      |        |          |           |        |    | address | descriptor  | id          |        |
+ * +------+--------+----------+-----------+--------+----+---------+-------------+-------------+--------+
  * </pre>
  */
 final class Segment {
@@ -33,6 +34,8 @@ final class Segment {
     private static final int LINE_PAIR = 128;
     /** How many bytes of the peer's ring this side has consumed. */
     private static final int READ = 0;
+    /** Names the reference whose bytes this side cannot map, and wants on the peer's tray. */
+    private static final int WANTED = READ + Long.BYTES;
     /** Set by a side that wants a bell, and cleared by the one that rings it. */
     private static final int SLEEPING = READ + LINE_PAIR;
     /** 1 more than the slot of the peer's directory whose region this side is copying; else 0. */
@@ -43,8 +46,12 @@ final class Segment {
     private static final int ID_ADDRESS = ID + Long.BYTES;
     private static final int DIRECTORY_DESCRIPTOR = ID_ADDRESS + Long.BYTES;
     private static final int DIRECTORY_ID = DIRECTORY_DESCRIPTOR + Long.BYTES;
+    /** Names the reference whose bytes are on this side's tray. */
+    private static final int SERVED = DIRECTORY_ID + Long.BYTES;
+
     private static final int SIDE_SIZE = CLOSED + LINE_PAIR;
-    private static final int RINGS = 4096;
+    private static final int TRAYS = 4096;
+    private static final int RINGS = TRAYS + 2 * Records.EAGER_LIMIT;
 
     final ByteBuffer outgoing;
     final ByteBuffer incoming;
@@ -91,6 +98,37 @@ final class Segment {
 
     long peerRead() {
         return peer(READ);
+    }
+
+    /** Asks for the bytes of the reference that ends at a position of the peer's ring. */
+    void want(int end) {
+        publish(WANTED, name(end));
+    }
+
+    boolean peerWants(int end) {
+        return peer(WANTED) == name(end);
+    }
+
+    void serve(int end, Segments payload) {
+        payload.copyTo(0, control, tray(ours), payload.length());
+        publish(SERVED, name(end));
+    }
+
+    boolean peerServes(int end) {
+        return peer(SERVED) == name(end);
+    }
+
+    void copyServed(Segments target, int length) {
+        target.copyFrom(0, control, tray(theirs), length);
+    }
+
+    /** Never 0, which a new segment holds. */
+    private static long name(int end) {
+        return end | 1L;
+    }
+
+    private static int tray(int side) {
+        return side == 0 ? TRAYS : TRAYS + Records.EAGER_LIMIT;
     }
 
     /** Ends with a full fence, so that a look at the rings afterwards cannot miss what rang no bell. */
