@@ -25,7 +25,7 @@ import java.util.function.Consumer;
  * RAILS        listener   u8 count, then each: u32 id, u64 version, text name, text address
  * PATH_CLOSED  either     u64 the path's number, u8 whether it had stalled
  * STATUS       either     u8 whether an answer is wanted, u64 frames received, u64 credit limit
- * GOODBYE      either     u64 frames received
+ * GOODBYE      either     u64 frames received, u64 frames sent
  * </pre>
  */
 final class ControlMessage {

@@ -33,6 +33,8 @@ final class Session implements Connection, Control.Reader {
     private static final long STATUS_DELAY_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
     /** How long a dead peer's paths may take to deliver what it had sent, and a live dialler to come back. */
     private static final long GRACE_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+    /** It passes in ticks, so that a pause of this process does not use it up. */
+    private static final int GRACE_TICKS = 10;
 
     private static final Failure CLOSED = new Failure(ErrorCode.CLOSED, "the session is closed");
 
@@ -78,6 +80,7 @@ final class Session implements Connection, Control.Reader {
     /** Why it will end when the timer fires. Only if it is not fatal can the dialler still come back. */
     private @Nullable Failure pendingEnd;
 
+    private int graceTicks;
     private boolean doomed;
     private boolean closed;
     private boolean statusDue;
@@ -96,7 +99,7 @@ final class Session implements Connection, Control.Reader {
         liveness = new Liveness(this);
         advancing = context.timer(this::advance);
         status = context.timer(this::statusTimerFired);
-        ending = context.timer(() -> lose(Objects.requireNonNull(pendingEnd)));
+        ending = context.timer(this::graceTick);
     }
 
     void bind(Inbox bound) {
@@ -192,7 +195,13 @@ final class Session implements Connection, Control.Reader {
             }
             case GOODBYE -> {
                 outgoing.acknowledge((int) body.getLong());
-                lose(new Failure(ErrorCode.DISCONNECTED, peer + " closed"));
+                Failure left = new Failure(ErrorCode.DISCONNECTED, peer + " closed");
+                // The goodbye can overtake frames that are still on a rail.
+                if (body.getLong() > incoming.received()) {
+                    doom(left);
+                } else {
+                    lose(left);
+                }
             }
             default -> throw Protocol.violation("a control message is out of place");
         }
@@ -204,7 +213,7 @@ final class Session implements Connection, Control.Reader {
         if (cause.code() == ErrorCode.PROTOCOL) {
             LOG.warn("dropping " + peer + ": " + cause.message());
             lose(cause);
-        } else if (dialler != null) {
+        } else if (dialler != null && !doomed) {
             dialler.resume();
         } else {
             awaitDialler();
@@ -215,7 +224,7 @@ final class Session implements Connection, Control.Reader {
     private void awaitDialler() {
         if (dialler == null && control == null && pendingEnd == null && paths.areLost()) {
             pendingEnd = new Failure(ErrorCode.DISCONNECTED, peer + " is gone: its connections ended");
-            ending.schedule(GRACE_NANOS);
+            startGrace();
         }
     }
 
@@ -407,7 +416,24 @@ final class Session implements Connection, Control.Reader {
         if (!doomed && !closed) {
             doomed = true;
             pendingEnd = cause;
-            ending.schedule(paths.isEmpty() ? 0 : GRACE_NANOS);
+            if (dialler != null) {
+                // A resumption that came through now would call the ending off.
+                dialler.close();
+            }
+            startGrace();
+        }
+    }
+
+    private void startGrace() {
+        graceTicks = GRACE_TICKS;
+        ending.schedule(doomed && paths.isEmpty() ? 0 : GRACE_NANOS / GRACE_TICKS);
+    }
+
+    private void graceTick() {
+        if (--graceTicks == 0 || (doomed && paths.isEmpty())) {
+            lose(Objects.requireNonNull(pendingEnd));
+        } else {
+            ending.schedule(GRACE_NANOS / GRACE_TICKS);
         }
     }
 
@@ -436,7 +462,9 @@ final class Session implements Connection, Control.Reader {
         }
         closed = true;
         if (control != null) {
-            tell(ControlMessage.Type.GOODBYE, out -> out.putLong(incoming.received()));
+            tell(
+                    ControlMessage.Type.GOODBYE,
+                    out -> out.putLong(incoming.received()).putLong(outgoing.log.sent));
             control.close();
             control = null;
         }
