@@ -23,11 +23,12 @@ import org.jspecify.annotations.Nullable;
  * The domain of one client socket, or of a server socket and those that it accepted. It closes with the last of them,
  * and translates their addresses. Thread-safe.
  *
- * <p>A provider that stays on one host has names in place of ports. There, port 7000 is the name {@code port-7000}.
+ * <p>A provider that stays on one host has names in place of ports. There, port 7000 is the name {@code 0.7000},
+ * a form that shm and gni both take.
  */
 final class SocketDomain {
-    private static final String NAME_PREFIX = "port-";
-    private static final Pattern NAMED_PORT = Pattern.compile(NAME_PREFIX + "[0-9]{1,5}");
+    private static final String NAME_PREFIX = "0.";
+    private static final Pattern NAMED_PORT = Pattern.compile(Pattern.quote(NAME_PREFIX) + "[0-9]{1,5}");
     private static final int FIRST_FREE_PORT = 32_768;
     private static final int LAST_PORT = 0xffff;
     private static final int FREE_PORT_ATTEMPTS = 100;

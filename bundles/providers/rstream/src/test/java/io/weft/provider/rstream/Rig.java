@@ -44,7 +44,7 @@ final class Rig implements AfterEachCallback {
     private final ArrayDeque<AutoCloseable> opened = new ArrayDeque<>();
 
     static List<String> lowers() {
-        return List.of("shm", "tcp", "link", "libfabric:tcp");
+        return List.of("shm", "tcp", "link", "gni", "libfabric:tcp");
     }
 
     static Hints plainHints(String provider) {
