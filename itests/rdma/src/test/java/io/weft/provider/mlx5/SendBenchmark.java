@@ -57,7 +57,10 @@ public class SendBenchmark {
 
     @TearDown
     public void close() {
-        assertThat(plain.ledger.sends()).as("all sends completed").isEqualTo(plain.sends.blocksPosted());
+        // Loading AssertJ here would count as the last iteration's allocation.
+        if (plain.ledger.sends() != plain.sends.blocksPosted()) {
+            throw new AssertionError("some sends did not complete");
+        }
         plain.close();
     }
 
