@@ -1,0 +1,43 @@
+package io.weft.provider.efa.device;
+
+import io.weft.api.Failure;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/** A device's one-sided operations. Used under the gate. */
+public interface Rdma {
+    /** What the device may do with registered memory. */
+    enum Use {
+        LOCAL_SOURCE,
+        LOCAL_TARGET,
+        REMOTE_SOURCE
+    }
+
+    /** One contiguous read or write, lent to the device until it returns. */
+    abstract class Work {
+        public boolean writes;
+        public long localAddress;
+        public int localKey;
+        public long remoteAddress;
+        public int remoteKey;
+        public int length;
+
+        /** Called once, from a poll, even if its path has closed; never after the device has. */
+        public abstract void returned(@Nullable Failure failure);
+    }
+
+    /** Whether it writes as well as reads. */
+    boolean writes();
+
+    /** The most bytes in one piece of work. */
+    int largestWork();
+
+    /** Registers part of a direct buffer. Returns false if the device or the system refuses. */
+    boolean register(ByteBuffer buffer, int offset, int length, Use use, Registration answer);
+
+    /** Ends the device's access at once: work that still needs the memory fails. Harmless if nothing is registered. */
+    void release(Registration registration);
+
+    /** Returns false if the device is full, which it is only until some of its work or packets return. */
+    boolean start(Path path, Work work);
+}

@@ -1,0 +1,446 @@
+package io.weft.provider.efa.rxr;
+
+import io.weft.api.ErrorCode;
+import io.weft.api.Failure;
+import io.weft.api.WeftException;
+import io.weft.provider.efa.device.Path;
+import io.weft.spi.Channel;
+import io.weft.spi.Header;
+import io.weft.spi.Inbox;
+import io.weft.spi.Outbound;
+import io.weft.spi.support.Protocol;
+import io.weft.spi.support.ThrottledLog;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.function.ObjLongConsumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The channel to one peer: its handshake, its signs of life and its end, and the sorting of its packets. Operations
+ * wait until the peer's handshake has said what it can do. Used under the gate.
+ *
+ * <p>A connection id tells an endpoint from an earlier one at its address. Two Weft endpoints use a session id of each
+ * channel in its place, so that a channel can also be closed and opened again.
+ */
+final class Peer implements Channel {
+    private static final ThrottledLog LOG = new ThrottledLog(Peer.class);
+    private static final ErrorCode[] CODES = ErrorCode.values();
+    private static final Header PROBE = new Header();
+
+    final RxrTransport transport;
+    final Path path;
+    final Credit credit = new Credit();
+    final Initiator initiator;
+    final Responder responder;
+    private final Outlet outlet;
+    private final Sources sources;
+    private final Sinks sinks;
+    private final Sequencer sequencer;
+    private final int session;
+    private final long[] receivedCounts = new long[PacketType.ALL.size()];
+    private @Nullable Inbox inbox;
+    private @Nullable Failure loss;
+
+    /** The peer's session id; 0 unless it is known to be Weft. */
+    private int remoteSession;
+
+    private long features;
+    private boolean handshakeSent;
+    private boolean ready;
+    private boolean closed;
+    private boolean pumping;
+    private boolean heard;
+    private long silentNanos;
+    private long sentAtTick;
+    private long deviceReads;
+    private long deviceWrites;
+    private long stalePackets;
+
+    /** Whether it is on the transport's list of those to be resumed or reported lost. */
+    boolean listed;
+
+    Peer(RxrTransport transport, Path path, int session) {
+        this.transport = transport;
+        this.path = path;
+        this.session = session;
+        outlet = new Outlet(this, path, transport.outgoing, transport.outgoingBytes);
+        sources = new Sources(this, outlet);
+        sinks = new Sinks(this, outlet);
+        initiator = new Initiator(this, outlet, sources, sinks);
+        responder = new Responder(this, outlet, sources, sinks);
+        sequencer = new Sequencer(this, responder);
+    }
+
+    boolean isReady() {
+        return ready;
+    }
+
+    boolean isWeft() {
+        return remoteSession != 0;
+    }
+
+    boolean isClosed() {
+        return closed;
+    }
+
+    boolean isLost() {
+        return loss != null;
+    }
+
+    boolean isOwned() {
+        return inbox != null;
+    }
+
+    boolean has(long feature) {
+        return (features & feature) != 0;
+    }
+
+    boolean hasCredit(int bytes) {
+        return !isWeft() || credit.covers(bytes);
+    }
+
+    boolean isOrdered(PacketType type) {
+        return type.has(Field.MESSAGE_ID) && (type != PacketType.DC_EAGER_RTW || isWeft());
+    }
+
+    int connectionId() {
+        return isWeft() ? session : transport.device.rawAddress().connectionId();
+    }
+
+    /** Whether a greeting is from a later channel of the peer than this one's, which must then be over. */
+    boolean isSupersededBy(Packet greeting) {
+        return isWeft() && greeting.session != 0 && greeting.session - remoteSession > 0;
+    }
+
+    Inbox inbox() {
+        return Objects.requireNonNull(inbox);
+    }
+
+    /** Makes it the channel that the owner opened. */
+    void open(Inbox owner) {
+        inbox = owner;
+        if (!handshakeSent) {
+            probe(session);
+            path.flush();
+        }
+    }
+
+    /** An empty write, which is how C libfabric asks for a handshake too. With a session id, it is Weft's greeting. */
+    private void probe(int greeting) {
+        Packet packet = outlet.beginRequest(PacketType.EAGER_RTW, PROBE);
+        if (greeting != 0) {
+            packet.origin = transport.device.rawAddress();
+            packet.session = greeting;
+        }
+        outlet.send();
+    }
+
+    /**
+     * Takes a packet.
+     *
+     * @throws WeftException if the peer is to be dropped
+     */
+    void receive(Packet packet, ByteBuffer source) {
+        if (!isCurrent(packet)) {
+            stalePackets++;
+            return;
+        }
+        heard = true;
+        receivedCounts[packet.type.ordinal()]++;
+        if (!handshakeSent) {
+            sendHandshake();
+        }
+        boolean isProbe = packet.type == PacketType.EAGER_RTW && packet.header.remoteCount == 0;
+        if (!isProbe && (inbox != null || admit())) {
+            dispatch(packet, source);
+        }
+        pump();
+    }
+
+    private boolean isCurrent(Packet packet) {
+        if (packet.session != 0) {
+            if (packet.type == PacketType.HANDSHAKE && packet.answeredSession != session) {
+                return false;
+            } else if (remoteSession == 0 && !handshakeSent) {
+                remoteSession = packet.session;
+                features = Feature.CONNECTION_ID;
+            }
+            return packet.session == remoteSession;
+        }
+        if (isWeft() || path.connectionId() == 0) {
+            return isWeft() && packet.hasConnection && packet.get(Field.CONNECTION) == remoteSession;
+        }
+        return !packet.hasConnection || packet.get(Field.CONNECTION) == path.connectionId();
+    }
+
+    /** If the path is full, the outlet keeps it. */
+    private void sendHandshake() {
+        handshakeSent = true;
+        Packet handshake = outlet.begin(PacketType.HANDSHAKE);
+        handshake.features = transport.features | (isWeft() ? Feature.WEFT : 0);
+        handshake.session = isWeft() ? session : 0;
+        handshake.answeredSession = remoteSession;
+        outlet.send();
+    }
+
+    private boolean admit() {
+        inbox = transport.admit(this);
+        if (inbox == null) {
+            close();
+        }
+        return inbox != null;
+    }
+
+    private void dispatch(Packet packet, ByteBuffer source) {
+        switch (packet.type) {
+            case HANDSHAKE -> handshake(packet);
+            case CTS -> sources.cleared(packet);
+            case CTSDATA, READRSP, ATOMRSP -> sinks.data(packet, source);
+            case EOR, RECEIPT -> sources.replied(packet);
+            case READ_NACK -> sources.readRefused(packet);
+            case CREDIT -> credit.returned(packet.get(Field.CREDITS));
+            case SEND_REFUSED -> sources.refused(packet, refusal(packet));
+            case FETCH_REFUSED -> sinks.refused(packet, refusal(packet));
+            case GOODBYE -> lose(new Failure(ErrorCode.DISCONNECTED, path.address() + " has closed"));
+            default -> {
+                if (packet.type.isMessage() && (packet.flags & Packet.AFTER_READ_NACK) != 0) {
+                    sinks.resent(packet);
+                    consumed(0);
+                } else {
+                    sequencer.receive(packet, source);
+                }
+            }
+        }
+    }
+
+    private void handshake(Packet packet) {
+        if (!ready) {
+            features |= packet.features;
+            ready = true;
+            silentNanos = 0;
+            inbox().connected(new byte[0]);
+        }
+    }
+
+    private static Failure refusal(Packet packet) {
+        int cause = packet.get(Field.CAUSE);
+        Protocol.require(cause >= 0 && cause < CODES.length, "a refusal has an unknown cause");
+        return new Failure(
+                CODES[cause],
+                CODES[cause] == ErrorCode.ACCESS_DENIED
+                        ? "the target has no region with that key, range and right"
+                        : "the peer could not finish the operation");
+    }
+
+    /** Tells the peer that its operation failed. RxR has no way to, so C libfabric is left waiting, as by its own kind. */
+    void refuse(PacketType type, int id, Failure cause) {
+        if (isWeft()) {
+            outlet.begin(type)
+                    .set(Field.SEND_ID, id)
+                    .set(Field.RECEIVE_ID, id)
+                    .set(Field.CAUSE, cause.code().ordinal());
+            outlet.send();
+        } else {
+            LOG.warn("an operation of " + path.address() + " failed, and it cannot be told: " + cause.message());
+        }
+    }
+
+    /** A request with so many bytes has reached the inbox. */
+    void consumed(int bytes) {
+        if (credit.consume(bytes) && isWeft()) {
+            returnCredit();
+        }
+    }
+
+    private void returnCredit() {
+        outlet.begin(PacketType.CREDIT).set(Field.CREDITS, credit.totalToReturn());
+        outlet.send();
+    }
+
+    /** A write by the peer's device has landed. */
+    void written(int length, int data) {
+        if (inbox != null || admit()) {
+            sequencer.written(length, data);
+        }
+    }
+
+    void countDeviceAccess(int kind) {
+        if (kind == Header.WRITE) {
+            deviceWrites++;
+        } else {
+            deviceReads++;
+        }
+    }
+
+    /** Whether to take more packets now. A Weft peer keeps within its credit by itself. */
+    boolean accepts() {
+        return !sequencer.isStalled()
+                || (!transport.backlog.isFull() && (isWeft() || sequencer.waitingCost() < Credit.WINDOW));
+    }
+
+    /** The peer's device has answered, and something may be able to go on. */
+    void stir() {
+        heard = true;
+        flush();
+    }
+
+    /** Sends all that may be sent, until the path is full. */
+    void pump() {
+        if (pumping || loss != null) {
+            return;
+        }
+        pumping = true;
+        try {
+            outlet.retry();
+            sources.finishDelivered();
+            for (boolean moved = true; moved && outlet.hasRoom(); ) {
+                moved = ready && initiator.sendNext();
+                moved |= outlet.hasRoom() && sources.sendNext();
+            }
+        } catch (WeftException violation) {
+            drop(violation);
+        } finally {
+            pumping = false;
+        }
+    }
+
+    /** Called at an even pace. Counting ticks, not the clock, keeps a pause of this process from blaming the peer. */
+    void tick(long nanos, boolean listening) {
+        silentNanos = ready && (heard || !listening) ? 0 : silentNanos + nanos;
+        heard = false;
+        Duration limit = ready ? transport.tuning.peerTimeout() : transport.tuning.connectTimeout();
+        if (ready && !isWeft() && !initiator.awaitsAccess()) {
+            // C libfabric says nothing while it has nothing to say. If it has gone, its device refuses a probe.
+            silentNanos = 0;
+        }
+        if (silentNanos > limit.toNanos()) {
+            lose(
+                    ready
+                            ? new Failure(ErrorCode.TIMED_OUT, path.address() + " was silent for all of peer.timeout")
+                            : new Failure(
+                                    ErrorCode.UNREACHABLE, path.address() + " did not answer in connect.timeout"));
+        } else if (ready && path.sent() == sentAtTick && outlet.isIdle()) {
+            if (isWeft()) {
+                returnCredit();
+            } else if (!sources.isEmpty() || !sinks.isEmpty()) {
+                probe(0);
+            }
+            path.flush();
+        }
+        sentAtTick = path.sent();
+    }
+
+    @Override
+    public boolean send(Outbound operation) {
+        return initiator.send(operation);
+    }
+
+    @Override
+    public void flush() {
+        if (!initiator.isIdle()) {
+            pump();
+        }
+        path.flush();
+    }
+
+    @Override
+    public void resume() {
+        transport.attendLater(this);
+    }
+
+    /** Does what was put off until no other call is under way. */
+    void attend() {
+        if (closed) {
+            return;
+        }
+        if (loss != null && inbox != null) {
+            inbox.acceptEverything();
+        }
+        try {
+            sequencer.resume();
+        } catch (WeftException violation) {
+            drop(violation);
+        }
+        if (loss == null) {
+            pump();
+            path.flush();
+        } else if (!closed) {
+            close();
+            if (inbox != null) {
+                inbox.lost(loss);
+            }
+        }
+    }
+
+    void drop(WeftException violation) {
+        if (loss == null) {
+            LOG.warn("dropped " + path.address() + ": " + violation.getMessage());
+            lose(violation.failure());
+        }
+    }
+
+    /** Cuts the peer off at once. The inbox gets what had arrived, and then the loss, from a timer. */
+    void lose(Failure cause) {
+        if (loss == null && !closed) {
+            loss = cause;
+            disconnect();
+            transport.attendLater(this);
+        }
+    }
+
+    private void disconnect() {
+        if (isWeft() && outlet.hasRoom() && path.connectionId() != 0) {
+            outlet.begin(PacketType.GOODBYE);
+            outlet.send();
+            path.flush();
+        }
+        if (transport.reads != null) {
+            transport.reads.abandon(path);
+        }
+        path.close();
+    }
+
+    @Override
+    public boolean drained() {
+        return loss != null || outlet.isDrained();
+    }
+
+    @Override
+    public void report(ObjLongConsumer<String> counters) {
+        for (PacketType type : PacketType.ALL) {
+            String name = type.name().toLowerCase(Locale.ROOT);
+            reportIfAny(counters, "efa.sent." + name, outlet.count(type));
+            reportIfAny(counters, "efa.received." + name, receivedCounts[type.ordinal()]);
+        }
+        counters.accept("efa.device.reads", deviceReads);
+        counters.accept("efa.device.writes", deviceWrites);
+        counters.accept("efa.early.packets", sequencer.earlyPackets());
+        counters.accept("efa.stale.packets", stalePackets);
+        counters.accept("efa.backlog.bytes", sequencer.waitingCost());
+        path.report(counters);
+    }
+
+    private static void reportIfAny(ObjLongConsumer<String> counters, String name, long count) {
+        if (count > 0) {
+            counters.accept(name, count);
+        }
+    }
+
+    @Override
+    public void close() {
+        if (closed) {
+            return;
+        }
+        closed = true;
+        if (loss == null) {
+            disconnect();
+        }
+        initiator.close();
+        sources.close();
+        sinks.close();
+        responder.close();
+        transport.forget(this);
+    }
+}

@@ -1,0 +1,12 @@
+package io.weft.provider.efa;
+
+import io.weft.api.Weft;
+import io.weft.kit.ConformanceKit;
+import io.weft.kit.Subject;
+
+class SameHostConformanceTest extends ConformanceKit {
+    @Override
+    protected Subject subject() {
+        return Subject.of(Weft::registry, () -> Station.ON_UDP.withSetting("efa.shm", "true"));
+    }
+}
