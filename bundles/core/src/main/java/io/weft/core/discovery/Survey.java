@@ -63,9 +63,12 @@ public final class Survey {
         List<Rejection> rejections = new ArrayList<>();
         Set<String> explained = new HashSet<>();
         find(hints).forEach(match -> explained.add(match.name()));
-        // An offer of the wanted type has the more telling fault.
+        // An offer of the wanted type, on the wanted device, has the more telling fault.
         candidates.stream()
-                .sorted(Comparator.comparing(candidate -> candidate.offer().type() != hints.type()))
+                .sorted(Comparator.comparing(
+                        Candidate::offer,
+                        Comparator.comparing((Offer offer) -> offer.type() != hints.type())
+                                .thenComparing(offer -> !offer.device().equals(hints.device()))))
                 .filter(candidate -> explained.add(candidate.name()))
                 .forEach(candidate -> rejections.add(Objects.requireNonNull(HintCheck.check(hints, candidate))));
         candidates.forEach(candidate -> explained.add(candidate.provider().name()));
