@@ -73,7 +73,8 @@ final class ChildSide extends Side {
     }
 
     private List<String> command(Path orders) {
-        List<String> command = new ArrayList<>(List.of(
+        List<String> command = new ArrayList<>(subject.launcher());
+        command.addAll(List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "-ea",
                 "-Xmx64m",

@@ -33,6 +33,7 @@ public final class Subject implements Serializable {
     private final boolean betweenProcesses;
     private final Map<String, String> environment;
     private final List<String> jvmOptions;
+    private final List<String> launcher;
     private final Set<Deviation> deviations;
 
     private Subject(
@@ -41,18 +42,20 @@ public final class Subject implements Serializable {
             boolean betweenProcesses,
             Map<String, String> environment,
             List<String> jvmOptions,
+            List<String> launcher,
             Set<Deviation> deviations) {
         this.registry = registry;
         this.hints = hints;
         this.betweenProcesses = betweenProcesses;
         this.environment = Map.copyOf(environment);
         this.jvmOptions = List.copyOf(jvmOptions);
+        this.launcher = List.copyOf(launcher);
         this.deviations = Set.copyOf(deviations);
     }
 
     /** The best provider for the hints, on each endpoint type that they allow, with both sides in this process. */
     public static Subject of(Factory<FabricRegistry> registry, Factory<Hints> hints) {
-        return new Subject(registry, hints, false, Map.of(), List.of(), Set.of());
+        return new Subject(registry, hints, false, Map.of(), List.of(), List.of(), Set.of());
     }
 
     /**
@@ -60,28 +63,33 @@ public final class Subject implements Serializable {
      * environment and {@code weft.} and {@code itests.} properties, and 64 MiB each of heap and of direct memory.
      */
     public Subject betweenProcesses() {
-        return new Subject(registry, hints, true, environment, jvmOptions, deviations);
+        return new Subject(registry, hints, true, environment, jvmOptions, launcher, deviations);
     }
 
     /** Sets an environment variable in the child. */
     public Subject withEnvironment(String name, String value) {
         Map<String, String> all = new HashMap<>(environment);
         all.put(name, value);
-        return new Subject(registry, hints, betweenProcesses, all, jvmOptions, deviations);
+        return new Subject(registry, hints, betweenProcesses, all, jvmOptions, launcher, deviations);
     }
 
     /** Gives the child's JVM an option, which overrides the kit's. */
     public Subject withJvmOption(String option) {
         List<String> all = new ArrayList<>(jvmOptions);
         all.add(option);
-        return new Subject(registry, hints, betweenProcesses, environment, all, deviations);
+        return new Subject(registry, hints, betweenProcesses, environment, all, launcher, deviations);
+    }
+
+    /** Starts the child through a command that replaces itself with the JVM, such as {@code nsenter}. */
+    public Subject withLauncher(String... command) {
+        return new Subject(registry, hints, betweenProcesses, environment, jvmOptions, List.of(command), deviations);
     }
 
     /** States where a wire protocol or a device that is not ours forces a weaker outcome. */
     public Subject deviating(Deviation... more) {
         Set<Deviation> all = new HashSet<>(deviations);
         all.addAll(List.of(more));
-        return new Subject(registry, hints, betweenProcesses, environment, jvmOptions, all);
+        return new Subject(registry, hints, betweenProcesses, environment, jvmOptions, launcher, all);
     }
 
     FabricRegistry registry() {
@@ -98,6 +106,10 @@ public final class Subject implements Serializable {
 
     Map<String, String> environment() {
         return environment;
+    }
+
+    List<String> launcher() {
+        return launcher;
     }
 
     List<String> jvmOptions() {
