@@ -1,5 +1,8 @@
 package io.weft.provider.efa;
 
+import io.weft.ibverbs.VerbsLibrary;
+import io.weft.provider.efa.efadv.Efadv;
+import io.weft.provider.efa.efadv.EfadvLayer;
 import io.weft.provider.efa.rxr.Tuning;
 import io.weft.provider.efa.udp.UdpDevice;
 import io.weft.spi.CommonSettings;
@@ -76,7 +79,12 @@ final class EfaSettings {
             RUNT_SIZE,
             CTS_CREDITS,
             BACKLOG_LIMIT,
-            DATAGRAM_SIZE);
+            DATAGRAM_SIZE,
+            EfadvLayer.SEND_PACKETS,
+            EfadvLayer.RECEIVE_PACKETS,
+            EfadvLayer.LONGEST_BACKOFF,
+            Efadv.LIBRARY,
+            VerbsLibrary.LIBRARY);
 
     private EfaSettings() {}
 

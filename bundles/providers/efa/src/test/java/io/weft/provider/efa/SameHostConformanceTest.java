@@ -3,7 +3,9 @@ package io.weft.provider.efa;
 import io.weft.api.Weft;
 import io.weft.kit.ConformanceKit;
 import io.weft.kit.Subject;
+import org.junit.jupiter.api.Tag;
 
+@Tag("full")
 class SameHostConformanceTest extends ConformanceKit {
     @Override
     protected Subject subject() {

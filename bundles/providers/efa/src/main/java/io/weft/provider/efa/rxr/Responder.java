@@ -153,6 +153,11 @@ final class Responder {
 
     private boolean access(Request request) {
         Packet packet = request.packet;
+        if (peer.isLost() && packet.type.has(Field.LENGTH)) {
+            // It would need the path, which is closed.
+            recycle(request);
+            return true;
+        }
         Inbound region = peer.inbox().begin(packet.header);
         if (region == null) {
             return false;

@@ -25,6 +25,10 @@ final class Sequencer {
 
     private int expected;
     private boolean stalled;
+
+    /** Stays set if presenting a request throws, so that neither it nor any behind it is presented again. */
+    private boolean broken;
+
     private long waitingCost;
     private long early;
 
@@ -162,7 +166,13 @@ final class Sequencer {
 
     private boolean present(Request request) {
         int unasked = request.unasked;
-        if (peer.isClosed() || !responder.present(request)) {
+        if (broken || peer.isClosed()) {
+            return false;
+        }
+        broken = true;
+        boolean taken = responder.present(request);
+        broken = false;
+        if (!taken) {
             stalled = true;
             return false;
         }

@@ -1,5 +1,6 @@
 package io.weft.provider.efa.udp;
 
+import io.weft.provider.efa.device.SequenceWindow;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
@@ -38,7 +39,7 @@ final class Datagram {
     static final int PACKET_PREFIX = Short.BYTES;
 
     /** The most datagrams from the oldest unacknowledged one to the newest. */
-    static final int WINDOW = 1024;
+    static final int WINDOW = SequenceWindow.SIZE;
 
     /** Where a datagram that has been numbered stands. */
     enum State {

@@ -5,6 +5,7 @@ import io.weft.api.Failure;
 import io.weft.provider.efa.device.Device;
 import io.weft.provider.efa.device.Path;
 import io.weft.provider.efa.device.RawAddress;
+import io.weft.provider.efa.device.SequenceWindow;
 import io.weft.spi.Segments;
 import io.weft.spi.support.Protocol;
 import java.net.InetSocketAddress;
@@ -28,7 +29,7 @@ final class UdpPath extends Path {
     final InetSocketAddress remote;
     final int id;
     final SendWindow outgoing;
-    private final ReceiveWindow incoming = new ReceiveWindow(FIRST_SEQUENCE);
+    private final SequenceWindow incoming = new SequenceWindow(FIRST_SEQUENCE);
     private final UdpDevice device;
     private final Device.Owner owner;
     private final int packetSize;

@@ -1,31 +1,34 @@
-package io.weft.provider.efa.udp;
+package io.weft.provider.efa.device;
 
 import java.nio.ByteBuffer;
 
-/** Which of a peer's datagrams have arrived, so that each is taken once. Used under the gate. */
-final class ReceiveWindow {
-    private final long[] arrived = new long[Datagram.WINDOW / Long.SIZE];
+/** Which of a run of numbered things have arrived. The numbers wrap. Used under the gate. */
+public final class SequenceWindow {
+    /** How far past the first that is missing it keeps track. */
+    public static final int SIZE = 1024;
+
+    private final long[] arrived = new long[SIZE / Long.SIZE];
     private int expected;
     private int end;
 
-    ReceiveWindow(int first) {
+    public SequenceWindow(int first) {
         expected = first;
         end = first;
     }
 
     /** The first sequence that has not arrived. */
-    int expected() {
+    public int expected() {
         return expected;
     }
 
-    boolean hasGaps() {
+    public boolean hasGaps() {
         return expected != end;
     }
 
     /** Notes an arrival. Returns false if it is a repeat, or outside the window. */
-    boolean add(int sequence) {
+    public boolean add(int sequence) {
         int distance = sequence - expected;
-        if (distance < 0 || distance >= Datagram.WINDOW || has(sequence)) {
+        if (distance < 0 || distance >= SIZE || has(sequence)) {
             return false;
         }
         flip(sequence);
@@ -38,8 +41,8 @@ final class ReceiveWindow {
         return true;
     }
 
-    /** Writes the body of an acknowledgement, and returns its length. */
-    int describe(ByteBuffer to, int offset) {
+    /** Writes a bit for each number from the first that is missing on, and returns how many bytes those take. */
+    public int describe(ByteBuffer to, int offset) {
         int length = (end - expected + Byte.SIZE - 1) / Byte.SIZE;
         for (int index = 0; index < length; index++) {
             int bits = 0;
@@ -60,6 +63,6 @@ final class ReceiveWindow {
     }
 
     private static int word(int sequence) {
-        return (sequence & (Datagram.WINDOW - 1)) / Long.SIZE;
+        return (sequence & (SIZE - 1)) / Long.SIZE;
     }
 }

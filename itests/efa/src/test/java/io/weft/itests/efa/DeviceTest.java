@@ -1,0 +1,108 @@
+package io.weft.itests.efa;
+
+import static io.weft.itests.efa.Station.UNTAGGED;
+import static io.weft.itests.efa.Station.blank;
+import static io.weft.itests.efa.Station.pattern;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.weft.api.Address;
+import io.weft.api.CompletionLevel;
+import io.weft.api.ErrorCode;
+import io.weft.api.FabricInfo;
+import io.weft.api.Operation;
+import io.weft.api.Weft;
+import java.nio.ByteBuffer;
+import java.util.List;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+/** What two Weft endpoints do on a device, beyond the conformance kit. */
+@Timeout(300)
+class DeviceTest {
+    private static final int HUGE = 1_500_000;
+
+    private final int objectsBefore = StandIn.openObjects();
+    private final Station sender = new Station(StandIn.WRITE.hints());
+    private Station receiver = new Station(StandIn.WRITE.hints());
+
+    @BeforeEach
+    void meet() {
+        sender.meet(receiver.endpoint.address());
+    }
+
+    @AfterEach
+    void nothingIsLeftOnTheDevice() {
+        StandIn.refuse(0);
+        sender.close();
+        receiver.close();
+        assertThat(StandIn.openObjects()).isEqualTo(objectsBefore);
+    }
+
+    private void transfer(int length) throws InterruptedException {
+        ByteBuffer memory = receiver.expect(blank(length), UNTAGGED);
+        sender.send(length);
+        receiver.done();
+        sender.done();
+        assertThat(memory.mismatch(pattern(length))).isEqualTo(-1);
+    }
+
+    @Test
+    void aDeviceIsChosenWhereThereIsOne() {
+        List<FabricInfo> found = Weft.registry().find(StandIn.READ.hints().withSetting("efa.backend", "auto"));
+        assertThat(found).extracting(FabricInfo::backend).containsExactly("efadv");
+    }
+
+    @Test
+    void aSourceThatCannotBeRegisteredGoesByLongCts() throws Exception {
+        transfer(HUGE);
+        assertThat(sender.counter("efa.sent.longread_rtm")).isOne();
+        StandIn.refuse(HUGE);
+        transfer(HUGE);
+        assertThat(sender.counter("efa.sent.longcts_rtm")).isOne();
+    }
+
+    @Test
+    void aRegionThatCannotBeRegisteredNamesTheLimit() {
+        StandIn.refuse(12_345);
+        assertThatThrownBy(() -> sender.expose(blank(12_345))).hasMessageContaining("ulimit -l");
+    }
+
+    @Test
+    void anOfferIsWithdrawnWhenItsPeerIsRemoved() throws Exception {
+        sender.send(HUGE);
+        receiver.await("the request", () -> receiver.counter("efa.received.longread_rtm") > 0);
+        int whileOffered = StandIn.openObjects();
+        sender.endpoint.addresses().remove(sender.peer);
+        assertThat(sender.failed().code()).isEqualTo(ErrorCode.CANCELED);
+        assertThat(StandIn.openObjects()).isLessThan(whileOffered);
+    }
+
+    @Test
+    void aQueuePairNumberThatIsUsedAgainIsANewPeer() throws Exception {
+        transfer(8);
+        Address old = receiver.endpoint.address();
+        long oldPeer = sender.peer;
+        receiver.close();
+        receiver = new Station(StandIn.WRITE.hints());
+        String device = old.host().substring(0, old.host().lastIndexOf('-'));
+        assertThat(receiver.endpoint.address().host()).startsWith(device).isNotEqualTo(old.host());
+        meet();
+        transfer(8);
+        sender.peer = oldPeer;
+        sender.await("the old peer to be down", () -> sender.endpoint.peers().size() == 1);
+        sender.post(new Operation().send(oldPeer).completeAt(CompletionLevel.TRANSMIT), pattern(8));
+        assertThat(sender.failed().code()).isIn(ErrorCode.UNREACHABLE, ErrorCode.DISCONNECTED);
+    }
+
+    @Test
+    void aPeerThatWasRemovedCanBeInsertedAgain() throws Exception {
+        for (int round = 0; round < 20; round++) {
+            transfer(8);
+            sender.endpoint.addresses().remove(sender.peer);
+            meet();
+        }
+    }
+}

@@ -1,0 +1,14 @@
+package io.weft.itests.efa;
+
+import io.weft.api.Weft;
+import io.weft.kit.ConformanceKit;
+import io.weft.kit.Subject;
+import org.junit.jupiter.api.Tag;
+
+@Tag("full")
+class PlainDeviceConformanceTest extends ConformanceKit {
+    @Override
+    protected Subject subject() {
+        return Subject.of(Weft::registry, () -> StandIn.PLAIN.hints());
+    }
+}
