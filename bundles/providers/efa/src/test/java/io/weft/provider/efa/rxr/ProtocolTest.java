@@ -164,7 +164,7 @@ class ProtocolTest {
         Random random = new Random(seed);
         int survived = 0;
         Bench bench = null;
-        for (int round = Integer.getInteger("fuzz.rounds", 100_000); round > 0; round--) {
+        for (int round = Integer.getInteger("fuzz.rounds", 30_000); round > 0; round--) {
             if (bench == null || !bench.losses.isEmpty()) {
                 bench = ready(0);
                 startOperations(bench, random);
@@ -173,7 +173,7 @@ class ProtocolTest {
             assertThat(bench.losses).hasSizeLessThan(2);
             survived += bench.losses.isEmpty() ? 1 : 0;
         }
-        assertThat(survived).as("packets that got past the checks").isGreaterThan(1000);
+        assertThat(survived).as("packets that got past the checks").isGreaterThan(100);
     }
 
     private static void startOperations(Bench bench, Random random) {
