@@ -108,6 +108,11 @@ final class PeerChannel implements Inbox {
     }
 
     @Override
+    public void withdraw(Rendezvous announced) {
+        receives.withdraw(peer, announced);
+    }
+
+    @Override
     public boolean written(Header header) {
         return endpoint.remoteAccesses.written(this, header);
     }

@@ -472,6 +472,12 @@ final class ReceiveQueue {
         }
     }
 
+    void withdraw(Peer peer, Rendezvous announced) {
+        peer.held.items().stream()
+                .filter(message -> message.rendezvous == announced)
+                .forEach(message -> drop(message, Sender.CANCELED));
+    }
+
     void dropHeld(Peer peer) {
         peer.held.items().forEach(message -> drop(message, Sender.CANCELED));
     }

@@ -47,6 +47,9 @@ public interface Inbox {
         return true;
     }
 
+    /** Takes back an announcement that no receive has matched, so that its message can be presented anew. */
+    default void withdraw(Rendezvous announced) {}
+
     /** A one-sided write with remote data has landed; {@code length} is its size. Returns false for later. */
     default boolean written(Header header) {
         throw new WeftException(ErrorCode.PROTOCOL, "unexpected remote write");

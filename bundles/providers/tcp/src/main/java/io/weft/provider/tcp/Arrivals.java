@@ -239,7 +239,10 @@ final class Arrivals {
     /** The peer is gone. A message that holds up the stream is to be begun again, as a plain one. */
     void windDown() {
         windingDown = true;
-        awaitsReceive = false;
+        if (awaitsReceive) {
+            awaitsReceive = false;
+            inbox.withdraw(inStream);
+        }
         inbox.acceptEverything();
     }
 
