@@ -1,11 +1,13 @@
 package io.weft.api;
 
 import java.util.List;
+import java.util.Map;
 import org.osgi.annotation.versioning.ProviderType;
 
 /**
  * Finds providers and opens fabrics on them. In OSGi it is a service, and what a bundle opened is closed when the
- * bundle stops; on a class path, see {@link Weft}. Thread-safe.
+ * bundle stops; on a class path, see {@link Weft}. While provider NAME is installed, OSGi also has a {@code Condition}
+ * service with the id {@code io.weft.NAME}, for which a component can wait. Thread-safe.
  */
 @ProviderType
 public interface FabricRegistry {
@@ -20,6 +22,15 @@ public interface FabricRegistry {
 
     /** The peers of every open endpoint, whoever opened it. */
     List<PeerStatus> peers();
+
+    /** The traffic of each provider that has had a peer. Only a level falls when a peer or a provider leaves. */
+    Map<String, Map<Metric, Long>> totals();
+
+    /** The settings of core and of every installed provider, by key. */
+    List<SettingStatus> settings();
+
+    /** What is wrong with the container's latest configuration, one sentence for each key; empty if nothing is. */
+    List<String> settingFaults();
 
     /**
      * Opens a fabric on the newest installed version of the info's provider.

@@ -15,7 +15,7 @@ public final class ClassPathRegistry extends CoreRegistry {
     }
 
     private static Platform load() {
-        Platform platform = new Platform(key -> System.getProperty("weft." + key));
+        Platform platform = new Platform(System::getProperty);
         ServiceLoader.load(Provider.class, Provider.class.getClassLoader()).stream()
                 .forEach(provider -> {
                     try {

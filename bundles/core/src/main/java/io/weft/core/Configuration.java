@@ -5,7 +5,6 @@ import io.weft.api.WeftException;
 import io.weft.spi.Setting;
 import io.weft.spi.Settings;
 import io.weft.spi.support.ThrottledLog;
-import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -29,30 +28,14 @@ record Configuration(Function<String, @Nullable String> container, Map<String, S
     }
 
     /** Refuses an override with a bad value or a misspelt key. One for a provider that is not installed may be right. */
-    void checkOverrides(List<Setting<?>> declared) {
+    void checkOverrides(SettingCheck check) {
         overrides.forEach((key, text) -> {
-            List<Setting<?>> family = declared.stream()
-                    .filter(setting -> family(setting.key()).equals(family(key)))
-                    .toList();
-            if (family.isEmpty()) {
+            String fault = check.fault(key, text);
+            if (fault != null) {
+                throw new WeftException(ErrorCode.INVALID, fault);
+            } else if (!check.declares(key)) {
                 LOG.warn("no installed provider has the setting " + key);
-                return;
             }
-            family.stream()
-                    .filter(setting -> setting.key().equals(key))
-                    .findFirst()
-                    .orElseThrow(() -> new WeftException(
-                            ErrorCode.INVALID,
-                            "there is no setting " + key + "; there are "
-                                    + family.stream()
-                                            .map(Setting::key)
-                                            .distinct()
-                                            .toList()))
-                    .parse(text);
         });
-    }
-
-    private static String family(String key) {
-        return key.split("\\.", 2)[0];
     }
 }

@@ -138,6 +138,14 @@ final class CoreDomain implements Domain {
         });
     }
 
+    void settingsChanged() {
+        runFirst(() -> {
+            if (!ended) {
+                top.settingsChanged();
+            }
+        });
+    }
+
     void refuseWork(Failure cause) {
         runFirst(() -> stopped = stopped == null ? cause : stopped);
     }
@@ -352,6 +360,20 @@ final class CoreDomain implements Domain {
                     requireRunning();
                     return call.on(top.transport.extension(type));
                 }));
+    }
+
+    Totals totals() {
+        return fabric.platform.totals;
+    }
+
+    void settleTotals() {
+        runGated(() -> handles.forEach(handle -> {
+            if (handle instanceof CoreEndpoint endpoint) {
+                endpoint.peers.all().forEach(Peer::settleTotals);
+            } else if (handle instanceof CoreStream stream) {
+                stream.settleTotals();
+            }
+        }));
     }
 
     List<PeerStatus> peers() {

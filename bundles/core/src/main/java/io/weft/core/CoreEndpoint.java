@@ -286,6 +286,7 @@ final class CoreEndpoint extends ReceivePoster implements Endpoint {
     // Peers coming and going.
 
     void announceContact(Peer peer, byte[] data) {
+        FlightEvents.connected(peer);
         if (peer == peers.connected) {
             address = Objects.requireNonNull(transport).address();
             events.add(new Event.Connected(this, data));
@@ -296,6 +297,7 @@ final class CoreEndpoint extends ReceivePoster implements Endpoint {
 
     /** A peer's last channel has ended, or none could be opened. */
     void announceLoss(Peer peer, Failure cause, byte[] data) {
+        FlightEvents.disconnected(peer, cause);
         boolean wasUp = peer.up;
         peer.up = false;
         if (peer == peers.connected) {

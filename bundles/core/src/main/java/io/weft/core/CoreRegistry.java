@@ -7,14 +7,17 @@ import io.weft.api.ErrorCode;
 import io.weft.api.FabricInfo;
 import io.weft.api.FabricRegistry;
 import io.weft.api.Hints;
+import io.weft.api.Metric;
 import io.weft.api.PeerStatus;
 import io.weft.api.ProviderStatus;
 import io.weft.api.Rejection;
+import io.weft.api.SettingStatus;
 import io.weft.api.WeftException;
 import io.weft.core.discovery.Candidate;
 import io.weft.core.discovery.Survey;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 
@@ -52,6 +55,22 @@ class CoreRegistry implements FabricRegistry {
         return platform.domains.stream()
                 .flatMap(domain -> domain.peers().stream())
                 .toList();
+    }
+
+    @Override
+    public Map<String, Map<Metric, Long>> totals() {
+        platform.domains.forEach(CoreDomain::settleTotals);
+        return platform.totals.read(peers());
+    }
+
+    @Override
+    public List<SettingStatus> settings() {
+        return platform.settingStatuses();
+    }
+
+    @Override
+    public List<String> settingFaults() {
+        return platform.settingFaults();
     }
 
     @Override

@@ -45,6 +45,7 @@ final class CoreStream extends WaitableHandle implements StreamEndpoint, StreamT
     private boolean outputShut;
     private boolean lastWriteShort;
     private volatile boolean closing;
+    private final Totals.Share share = new Totals.Share();
     private long sentBytes;
     private long receivedBytes;
     private long shortWrites;
@@ -352,6 +353,7 @@ final class CoreStream extends WaitableHandle implements StreamEndpoint, StreamT
 
     @Override
     void end(Failure cause) {
+        settleTotals();
         StreamRemains remains = new StreamRemains(address, options);
         StreamTransport ending = transport;
         boolean whole = finished;
@@ -368,6 +370,7 @@ final class CoreStream extends WaitableHandle implements StreamEndpoint, StreamT
 
     @Override
     void release() {
+        settleTotals();
         closing = true;
         domain.top.quietly(transport::close);
         transport = new StreamRemains(address, options);
@@ -376,6 +379,11 @@ final class CoreStream extends WaitableHandle implements StreamEndpoint, StreamT
     @Override
     public PeerStatus status() {
         return whileOpen(this::statusNow);
+    }
+
+    void settleTotals() {
+        domain.top.quietly(
+                () -> share.settle(domain.totals(), info.provider(), statusNow().counters()));
     }
 
     PeerStatus statusNow() {

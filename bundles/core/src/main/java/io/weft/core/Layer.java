@@ -167,6 +167,11 @@ final class Layer implements DomainContext, Scope {
         });
     }
 
+    void settingsChanged() {
+        guard(() -> transport.settingsChanged());
+        children().forEach(Layer::settingsChanged);
+    }
+
     private void remove(Beneath lower) {
         if (!lower.removed) {
             lower.removed = true;

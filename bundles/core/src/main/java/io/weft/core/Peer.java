@@ -50,6 +50,7 @@ final class Peer {
     long receivedMessages;
     long receivedBytes;
     long backPressure;
+    private final Totals.Share share = new Totals.Share();
 
     Peer(CoreEndpoint endpoint, CoreAddressVector.Entry entry) {
         this.endpoint = endpoint;
@@ -106,9 +107,12 @@ final class Peer {
     /** Fails all that depended on a channel that has ended. Returns whether it was the last. */
     boolean detach(PeerChannel channel, Failure cause) {
         boolean sending = channels.indexOf(channel) == 0;
-        if (!channels.remove(channel)) {
+        if (!channels.contains(channel)) {
             return false;
         }
+        settleTotals();
+        channels.remove(channel);
+        settleTotals();
         channel.channel = PeerChannel.ENDED;
         endpoint.peers.channelCount--;
         endpoint.domain.stalls.remove(channel);
@@ -139,6 +143,7 @@ final class Peer {
             detach(channel, cause);
         }
         endpoint.sender.failAll(this, cause, true);
+        settleTotals();
     }
 
     /** False while a close would lose a send whose end the application does not wait for. */
@@ -151,7 +156,18 @@ final class Peer {
         return channels.stream().allMatch(channel -> channel.channel.drained());
     }
 
+    /** Called before and after a channel leaves, since its counters leave with it. */
+    void settleTotals() {
+        CoreDomain domain = endpoint.domain;
+        domain.top.quietly(() -> share.settle(domain.totals(), endpoint.info().provider(), counters()));
+    }
+
     PeerStatus status() {
+        return new PeerStatus(
+                endpoint.info().provider(), endpoint.address(), entry.address, entry.handle, route, counters());
+    }
+
+    private Map<String, Long> counters() {
         Map<String, Long> counters = new HashMap<>(Map.of(
                 "sent.messages", sentMessages,
                 "sent.bytes", sentBytes,
@@ -160,7 +176,6 @@ final class Peer {
                 "back.pressure", backPressure,
                 "unexpected.bytes", heldBytes));
         channels.forEach(channel -> channel.channel.report((name, value) -> counters.merge(name, value, Long::sum)));
-        return new PeerStatus(
-                endpoint.info().provider(), endpoint.address(), entry.address, entry.handle, route, counters);
+        return counters;
     }
 }

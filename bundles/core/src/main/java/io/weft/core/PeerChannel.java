@@ -160,6 +160,7 @@ final class PeerChannel implements Inbox {
     @Override
     public void routed(@Nullable Route route) {
         if (peer.channels.indexOf(this) == 0) {
+            FlightEvents.rerouted(peer, route);
             peer.route = route;
             endpoint.events.add(new Event.RouteChanged(endpoint, peer.entry.handle, route));
         }

@@ -1,6 +1,7 @@
 package io.weft.core;
 
 import io.weft.api.Hints;
+import io.weft.api.SettingStatus;
 import io.weft.api.WeftException;
 import io.weft.core.discovery.Installed;
 import io.weft.core.discovery.Survey;
@@ -32,17 +33,18 @@ final class Platform implements AutoCloseable {
 
     final Driver driver = new Driver();
     final Set<CoreDomain> domains = ConcurrentHashMap.newKeySet();
-    private final Function<String, @Nullable String> properties;
+    final Totals totals = new Totals();
+    private final ContainerSettings container;
     private final List<Installed> installed = new ArrayList<>();
     /** Read while a provider is called outside a gate, written while one comes or goes. Taken before any gate. */
     private final ReentrantReadWriteLock lock = new ReentrantReadWriteLock();
 
     Platform(Function<String, @Nullable String> properties) {
-        this.properties = properties;
+        container = new ContainerSettings(properties);
     }
 
     Configuration settings(Hints hints) {
-        return new Configuration(properties, hints.settings());
+        return new Configuration(container::text, hints.settings());
     }
 
     /** Runs an action during which no provider comes or goes. */
@@ -59,18 +61,51 @@ final class Platform implements AutoCloseable {
         }
     }
 
-    private List<Setting<?>> declaredSettings() {
+    private SettingCheck declaredSettings() {
         List<Setting<?>> all = new ArrayList<>(CoreSettings.ALL);
         all.addAll(CommonSettings.ALL);
         installed.forEach(provider -> all.addAll(provider.call(Provider::settings)));
-        return all;
+        return new SettingCheck(all);
+    }
+
+    /** Runs an action on the declared settings, during which no provider comes or goes. */
+    <T extends @Nullable Object> T check(Function<SettingCheck, T> action) {
+        lock.readLock().lock();
+        try {
+            return action.apply(declaredSettings());
+        } finally {
+            lock.readLock().unlock();
+        }
+    }
+
+    List<SettingStatus> settingStatuses() {
+        return check(check -> check.settings().stream().map(container::status).toList());
+    }
+
+    List<String> settingFaults() {
+        return check(container::faults);
+    }
+
+    /** Replaces the container's configuration, which open domains then follow. */
+    void configure(Map<String, ?> configuration) {
+        lock.writeLock().lock();
+        try {
+            container.update(configuration, declaredSettings());
+            replan();
+            domains.forEach(CoreDomain::settingsChanged);
+        } finally {
+            lock.writeLock().unlock();
+        }
     }
 
     void add(Provider provider) {
         Installed entry = new Installed(provider);
         lock.writeLock().lock();
         try {
+            // First, so that a provider that cannot declare its settings is not installed.
+            entry.call(Provider::settings);
             installed.add(entry);
+            container.review(declaredSettings());
             replan();
         } finally {
             lock.writeLock().unlock();

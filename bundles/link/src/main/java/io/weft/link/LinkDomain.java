@@ -61,6 +61,11 @@ final class LinkDomain implements TransportDomain {
         }
     }
 
+    @Override
+    public void settingsChanged() {
+        railsChanged();
+    }
+
     private void railsChanged() {
         List.copyOf(ports).forEach(Port::railsChanged);
         List.copyOf(sessions).forEach(session -> session.paths.review());

@@ -44,6 +44,11 @@ public record Setting<T>(String key, String defaultText, String description, Fun
         return new Setting<>(key, defaultText, description, Function.identity());
     }
 
+    /** Whether its value is never logged or shown, as is so if its key ends in {@code .secret} or {@code .password}. */
+    public boolean isSecret() {
+        return key.endsWith(".secret") || key.endsWith(".password");
+    }
+
     /**
      * Reads a value.
      *
@@ -53,8 +58,9 @@ public record Setting<T>(String key, String defaultText, String description, Fun
         try {
             return parser.apply(text.strip());
         } catch (IllegalArgumentException fault) {
+            String shown = isSecret() ? "that" : "'" + text + "'";
             throw new WeftException(
-                    ErrorCode.INVALID, "setting " + key + " cannot be '" + text + "': " + fault.getMessage());
+                    ErrorCode.INVALID, "setting " + key + " cannot be " + shown + ": " + fault.getMessage());
         }
     }
 

@@ -47,6 +47,9 @@ public interface TransportDomain {
     /** That provider is stopping or broken. Let go of all that is open on it before returning. */
     default void lowerRemoved(Lower lower) {}
 
+    /** The container's configuration has changed. Only what was derived from a setting, and kept, needs this. */
+    default void settingsChanged() {}
+
     /** Its operations of an interface from the API; null if it has none. Core calls them under the gate. */
     default <T> @Nullable T extension(Class<T> type) {
         return null;

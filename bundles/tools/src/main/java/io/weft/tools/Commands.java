@@ -13,6 +13,10 @@ import io.weft.tools.support.Text;
 import io.weft.tools.swap.SwapCommand;
 import io.weft.tools.transfer.ReceiveCommand;
 import io.weft.tools.transfer.SendCommand;
+import io.weft.tools.watch.PeersCommand;
+import io.weft.tools.watch.SettingsCommand;
+import io.weft.tools.watch.StatsCommand;
+import io.weft.tools.watch.TopCommand;
 import java.io.PrintWriter;
 import java.nio.charset.Charset;
 import java.util.List;
@@ -28,6 +32,7 @@ final class Commands {
     private static final List<Class<? extends Subcommand>> EVERYWHERE = List.of(
             DemoCommand.class,
             InfoCommand.class,
+            SettingsCommand.class,
             BenchCommand.class,
             SendCommand.class,
             ReceiveCommand.class,
@@ -36,7 +41,8 @@ final class Commands {
 
     private static final List<Class<? extends Subcommand>> LAUNCHER_ONLY = List.of(ShellCommand.class);
     /** Those that make sense only in a container that lives on. */
-    private static final List<Class<? extends Subcommand>> GOGO_ONLY = List.of(SwapCommand.class);
+    private static final List<Class<? extends Subcommand>> GOGO_ONLY =
+            List.of(PeersCommand.class, StatsCommand.class, TopCommand.class, SwapCommand.class);
 
     private final Container container;
     private final List<Class<? extends Subcommand>> all;

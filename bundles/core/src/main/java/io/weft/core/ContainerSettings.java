@@ -1,0 +1,154 @@
+package io.weft.core;
+
+import io.weft.api.SettingStatus;
+import io.weft.spi.Setting;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The container's text for each setting: from the last good configuration, else from a property named {@code weft.KEY}.
+ * It keeps no declaration, which would pin its provider. Thread-safe.
+ */
+final class ContainerSettings {
+    private static final Logger LOG = LoggerFactory.getLogger(ContainerSettings.class);
+    private static final String PREFIX = "weft.";
+    /** What Config Admin, Declarative Services, FileInstall and Karaf add; and a comment behind a byte order mark. */
+    private static final Pattern FOREIGN = Pattern.compile("((service|component|osgi|felix|org\\.apache)\\.|[:#!]).*|");
+    /** The prefix, and a byte order mark, which FileInstall reads as three letters of the first key. */
+    private static final Pattern LEAD = Pattern.compile("^(\\x{FEFF}|\\xEF\\xBB\\xBF)?\\s*((?i)weft\\.)?");
+
+    private final Function<String, @Nullable String> properties;
+    private final Set<String> logged = new HashSet<>();
+    private Map<String, String> requested = Map.of();
+    private Map<String, String> previous = Map.of();
+    private volatile Map<String, String> inForce = Map.of();
+
+    ContainerSettings(Function<String, @Nullable String> properties) {
+        this.properties = properties;
+    }
+
+    @Nullable
+    String text(String key) {
+        String configured = inForce.get(key);
+        return configured != null ? configured : properties.apply(PREFIX + key);
+    }
+
+    /**
+     * Takes a new configuration, unless it has a fault. With no earlier one to keep, its good entries apply, so that one
+     * slip does not turn TLS off.
+     */
+    synchronized void update(Map<String, ?> configuration, SettingCheck check) {
+        requested = clean(configuration);
+        logged.clear();
+        if (inForce.isEmpty() || faultsOf(requested, check).isEmpty()) {
+            previous = inForce;
+            inForce = requested;
+        } else {
+            LOG.error("The new configuration is refused, and the last good one stays");
+        }
+        review(check);
+    }
+
+    /** Takes back the entries that turn out to be wrong, as they may when their provider arrives. */
+    synchronized void review(SettingCheck check) {
+        Map<String, String> good = new TreeMap<>(inForce);
+        if (good.entrySet().removeIf(entry -> check.fault(entry.getKey(), entry.getValue()) != null)) {
+            previous.forEach((key, text) -> {
+                if (check.fault(key, text) == null) {
+                    good.putIfAbsent(key, text);
+                }
+            });
+            inForce = good;
+        }
+        mistakes(check).stream().filter(logged::add).forEach(fault -> LOG.error("{}", fault));
+    }
+
+    /** The mistakes, and the keys that nobody reads. */
+    synchronized List<String> faults(SettingCheck check) {
+        List<String> faults = new ArrayList<>(mistakes(check));
+        for (Map<String, String> source : List.of(requested, systemProperties())) {
+            source.forEach((key, text) -> {
+                if (!check.declares(key) && check.fault(key, text) == null) {
+                    faults.add("no installed provider has the setting " + key);
+                }
+            });
+        }
+        return faults;
+    }
+
+    SettingStatus status(Setting<?> setting) {
+        String value = Objects.requireNonNullElse(text(setting.key()), setting.defaultText())
+                .strip();
+        return new SettingStatus(
+                setting.key(),
+                type(setting),
+                setting.defaultText(),
+                setting.description(),
+                setting.isSecret() && !value.isEmpty() ? SettingStatus.HIDDEN : value);
+    }
+
+    private static String type(Setting<?> setting) {
+        Object value = setting.parse(setting.defaultText());
+        return setting.isSecret()
+                ? "secret"
+                : Map.of(Long.class, "size", Duration.class, "time", Integer.class, "number", Boolean.class, "flag")
+                        .getOrDefault(value.getClass(), "text");
+    }
+
+    private List<String> mistakes(SettingCheck check) {
+        return Stream.of(requested, systemProperties())
+                .flatMap(source -> faultsOf(source, check).stream())
+                .toList();
+    }
+
+    private static List<String> faultsOf(Map<String, String> entries, SettingCheck check) {
+        return entries.entrySet().stream()
+                .map(entry -> check.fault(entry.getKey(), entry.getValue()))
+                .filter(Objects::nonNull)
+                .toList();
+    }
+
+    private static Map<String, String> systemProperties() {
+        Map<String, String> found = new TreeMap<>();
+        for (String name : System.getProperties().stringPropertyNames()) {
+            if (name.startsWith(PREFIX)) {
+                found.put(name.substring(PREFIX.length()), System.getProperty(name, ""));
+            }
+        }
+        return found;
+    }
+
+    private static Map<String, String> clean(Map<String, ?> configuration) {
+        Map<String, String> entries = new TreeMap<>();
+        configuration.forEach((name, value) -> {
+            String key = LEAD.matcher(name).replaceFirst("").strip().toLowerCase(Locale.ROOT);
+            if (!FOREIGN.matcher(key).matches()) {
+                entries.put(key, asText(value));
+            }
+        });
+        return entries;
+    }
+
+    /** Config Admin also has numbers, flags, arrays and collections. */
+    private static String asText(Object value) {
+        Object items = value instanceof Object[] array ? List.of(array) : value;
+        return items instanceof Collection<?> several
+                ? several.stream().map(String::valueOf).collect(Collectors.joining(","))
+                : value.toString();
+    }
+}

@@ -1,0 +1,117 @@
+package io.weft.micrometer;
+
+import io.micrometer.core.instrument.FunctionCounter;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.Meter;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Tags;
+import io.micrometer.core.instrument.binder.MeterBinder;
+import io.weft.api.FabricRegistry;
+import io.weft.api.Metric;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import org.osgi.service.component.annotations.Activate;
+import org.osgi.service.component.annotations.Component;
+import org.osgi.service.component.annotations.Deactivate;
+import org.osgi.service.component.annotations.Reference;
+import org.osgi.service.component.annotations.ReferenceCardinality;
+import org.osgi.service.component.annotations.ReferencePolicy;
+
+/**
+ * Keeps the meters {@code weft.METRIC} for each provider and {@code weft.peer.METRIC} for each of up to 1,000 peers,
+ * which it reads once a second. In OSGi it binds to every registry service; on a class path, construct it. Thread-safe.
+ */
+@Component(
+        immediate = true,
+        service = {})
+public final class WeftMeters implements MeterBinder, AutoCloseable {
+    private static final int MOST_PEERS = 1000;
+
+    private record Series(String name, Metric metric, Tags tags) {}
+
+    private record Shown(Meter meter, AtomicLong value) {}
+
+    private final FabricRegistry fabric;
+    private final Map<MeterRegistry, Map<Series, Shown>> shown = new HashMap<>();
+    private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor(task -> {
+        Thread thread = new Thread(task, "weft-meters");
+        thread.setDaemon(true);
+        return thread;
+    });
+
+    @Activate
+    public WeftMeters(@Reference FabricRegistry fabric) {
+        this.fabric = fabric;
+        var unused = timer.scheduleWithFixedDelay(this::refresh, 1, 1, TimeUnit.SECONDS);
+    }
+
+    @Override
+    @Reference(cardinality = ReferenceCardinality.MULTIPLE, policy = ReferencePolicy.DYNAMIC, unbind = "unbindFrom")
+    public synchronized void bindTo(MeterRegistry registry) {
+        shown.putIfAbsent(registry, new HashMap<>());
+        refresh();
+    }
+
+    synchronized void unbindFrom(MeterRegistry registry) {
+        show(registry, Map.of());
+        shown.remove(registry);
+    }
+
+    private synchronized void refresh() {
+        if (shown.isEmpty()) {
+            return;
+        }
+        Map<Series, Long> values = new HashMap<>();
+        fabric.totals()
+                .forEach((provider, totals) -> totals.forEach((metric, value) ->
+                        values.put(new Series("weft." + metric.key(), metric, Tags.of("provider", provider)), value)));
+        fabric.peers().stream().limit(MOST_PEERS).forEach(peer -> {
+            Tags tags = Tags.of("provider", peer.provider())
+                    .and("local", peer.local().toString())
+                    .and("peer", peer.address().toString());
+            for (Metric metric : Metric.values()) {
+                values.merge(new Series("weft.peer." + metric.key(), metric, tags), metric.of(peer), Long::sum);
+            }
+        });
+        shown.keySet().forEach(registry -> show(registry, values));
+    }
+
+    private void show(MeterRegistry registry, Map<Series, Long> values) {
+        Map<Series, Shown> meters = shown.getOrDefault(registry, new HashMap<>());
+        meters.forEach((series, old) -> {
+            if (!values.containsKey(series)) {
+                registry.remove(old.meter);
+            }
+        });
+        meters.keySet().retainAll(values.keySet());
+        values.forEach((series, value) -> meters.computeIfAbsent(series, any -> register(registry, series, value))
+                .value
+                .set(value));
+    }
+
+    private static Shown register(MeterRegistry registry, Series series, long first) {
+        var value = new AtomicLong(first);
+        Meter meter = series.metric.isLevel()
+                ? Gauge.builder(series.name, value, AtomicLong::doubleValue)
+                        .description(series.metric.description())
+                        .tags(series.tags)
+                        .register(registry)
+                : FunctionCounter.builder(series.name, value, AtomicLong::doubleValue)
+                        .description(series.metric.description())
+                        .tags(series.tags)
+                        .register(registry);
+        return new Shown(meter, value);
+    }
+
+    @Deactivate
+    @Override
+    public synchronized void close() {
+        timer.shutdown();
+        List.copyOf(shown.keySet()).forEach(this::unbindFrom);
+    }
+}

@@ -1,0 +1,122 @@
+package io.weft.core;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import io.weft.api.Metric;
+import io.weft.health.WeftHealthCheck;
+import io.weft.jmx.WeftJmx;
+import io.weft.micrometer.WeftMeters;
+import java.lang.management.ManagementFactory;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.stream.Stream;
+import javax.management.ObjectName;
+import javax.management.openmbean.CompositeData;
+import javax.management.openmbean.TabularData;
+import jdk.jfr.Recording;
+import jdk.jfr.consumer.RecordingFile;
+import org.apache.felix.hc.api.Result.Status;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class MonitoringTest {
+    private final Rig rig = new Rig("link", "shm", "tcp");
+
+    @AfterEach
+    void close() {
+        rig.close();
+    }
+
+    private void sendAcrossASwap() throws InterruptedException {
+        rig.connect();
+        rig.sendUntilOn("shm");
+        rig.sendAround(() -> rig.uninstall("shm"));
+        rig.sendUntilOn("tcp");
+    }
+
+    @Test
+    void totalsOutliveTheirPeersAndProvider() throws Exception {
+        sendAcrossASwap();
+        rig.disconnect();
+        rig.uninstall("link");
+        assertThat(rig.registry.peers()).isEmpty();
+        Map<Metric, Long> totals = rig.registry.totals().get("link");
+        assertThat(totals)
+                .containsEntry(Metric.SENT_MESSAGES, rig.sent)
+                .containsEntry(Metric.RECEIVED_BYTES, 8 * rig.sent)
+                .containsEntry(Metric.UNEXPECTED_BYTES, 0L);
+        assertThat(totals.get(Metric.SWAPS)).isPositive();
+    }
+
+    @Test
+    void jmxShowsProvidersAndPeersInOpenTypes() throws Exception {
+        var server = ManagementFactory.getPlatformMBeanServer();
+        var name = new ObjectName("io.weft:type=Fabric");
+        try (var jmx = new WeftJmx(rig.registry)) {
+            sendAcrossASwap();
+            assertThat(entry(entry(server.getAttribute(name, "Totals"), "link"), "sent.messages"))
+                    .isEqualTo(rig.sent);
+            var peers = (CompositeData[]) server.getAttribute(name, "Peers");
+            assertThat(peers).allMatch(peer -> peer.get("rail").toString().startsWith("tcp "));
+            assertThat(Stream.of(peers).map(peer -> entry(peer.get("counters"), "received.messages")))
+                    .containsExactlyInAnyOrder(0L, rig.sent);
+        }
+        assertThat(server.isRegistered(name)).isFalse();
+    }
+
+    private static Object entry(Object table, String key) {
+        return ((TabularData) table).get(new Object[] {key}).get("value");
+    }
+
+    @Test
+    void micrometerFollowsPeersAsTheyComeAndGo() throws Exception {
+        var meters = new SimpleMeterRegistry();
+        try (var binder = new WeftMeters(rig.registry)) {
+            binder.bindTo(meters);
+            sendAcrossASwap();
+            Rig.await(() -> meters.find("weft.peer.sent.messages").functionCounters().stream()
+                    .anyMatch(counter -> counter.count() == rig.sent));
+            rig.disconnect();
+            Rig.await(() -> meters.find("weft.peer.sent.messages").meters().isEmpty());
+            assertThat(meters.get("weft.sent.bytes")
+                            .tag("provider", "link")
+                            .functionCounter()
+                            .count())
+                    .isEqualTo(8.0 * rig.sent);
+        }
+        assertThat(meters.getMeters()).isEmpty();
+    }
+
+    @Test
+    void theFlightRecorderHearsOfConnectsAndSwaps(@TempDir Path folder) throws Exception {
+        Path file = folder.resolve("weft.jfr");
+        try (var recording = new Recording()) {
+            recording.start();
+            sendAcrossASwap();
+            recording.dump(file);
+        }
+        assertThat(RecordingFile.readAllEvents(file))
+                .anyMatch(event -> event.getEventType().getName().equals("io.weft.Connect")
+                        && event.getString("peer").startsWith("weft://"))
+                .anyMatch(event -> event.getEventType().getName().equals("io.weft.Swap")
+                        && event.getString("to").startsWith("tcp "));
+    }
+
+    @Test
+    void theHealthCheckGradesWhatIsWrong() throws Exception {
+        var check = new WeftHealthCheck(rig.registry);
+        sendAcrossASwap();
+        assertThat(check.execute().getStatus()).isEqualTo(Status.OK);
+        rig.platform.configure(Map.of("link.railz", "tcp"));
+        assertThat(check.execute().getStatus()).isEqualTo(Status.WARN);
+        rig.platform.configure(Map.of("link.rails", "shm"));
+        Rig.await(() -> check.execute().getStatus() == Status.TEMPORARILY_UNAVAILABLE);
+        rig.platform.configure(Map.of());
+        rig.sendUntilOn("tcp");
+        rig.disconnect();
+        rig.uninstall("tcp");
+        assertThat(check.execute().getStatus()).isEqualTo(Status.CRITICAL);
+    }
+}
