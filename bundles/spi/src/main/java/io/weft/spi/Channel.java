@@ -29,7 +29,7 @@ public interface Channel {
         return true;
     }
 
-    /** Reports the provider's own counters. */
+    /** Reports the provider's own counters. It is called once more just after a close or a loss. */
     default void report(ObjLongConsumer<String> counters) {}
 
     /** Ends it at once, with no call to the inbox. It touches no operation afterwards. Harmless after a loss. */

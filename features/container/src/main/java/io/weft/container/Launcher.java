@@ -82,7 +82,7 @@ public final class Launcher {
         framework.start();
         try {
             BundleContext context = framework.getBundleContext();
-            install(context, home().resolve("bundles"));
+            install(context, Home.find(storage).resolve("bundles"));
             start(context, 0);
             long lastStarted = Stream.of(context.getBundles())
                     .mapToLong(Bundle::getBundleId)
@@ -101,14 +101,6 @@ public final class Launcher {
             framework.stop();
             framework.waitForStop(STOP_LIMIT.toMillis());
         }
-    }
-
-    private static Path home() throws IOException {
-        String home = System.getProperty("io.weft.home");
-        if (home == null) {
-            throw new IOException("the system property io.weft.home is not set; start it with bin/weft");
-        }
-        return Path.of(home);
     }
 
     /** All are installed before any starts, so that each fragment attaches. One bad bundle does not stop the others. */

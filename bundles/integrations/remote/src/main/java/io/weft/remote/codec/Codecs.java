@@ -1,0 +1,199 @@
+package io.weft.remote.codec;
+
+import java.lang.invoke.MethodType;
+import java.lang.reflect.Field;
+import java.lang.reflect.GenericArrayType;
+import java.lang.reflect.InaccessibleObjectException;
+import java.lang.reflect.Modifier;
+import java.lang.reflect.ParameterizedType;
+import java.lang.reflect.Type;
+import java.lang.reflect.TypeVariable;
+import java.lang.reflect.WildcardType;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Makes the codecs of one method's types, and notes their shape, on which both sides must agree. Not thread-safe. */
+public final class Codecs {
+    private static final int MOST_TYPES = 1000;
+    private static final Map<Class<?>, Supplier<Collection<@Nullable Object>>> COLLECTIONS = Map.of(
+            Collection.class, ArrayList::new,
+            List.class, ArrayList::new,
+            ArrayList.class, ArrayList::new,
+            Set.class, LinkedHashSet::new,
+            HashSet.class, LinkedHashSet::new,
+            LinkedHashSet.class, LinkedHashSet::new);
+    private static final Set<Class<?>> MAPS = Set.of(Map.class, HashMap.class, LinkedHashMap.class);
+
+    /** Stands for a codec while that is being made, so that a type may contain itself. */
+    private static final class Forward implements Codec {
+        private final int number;
+
+        @SuppressWarnings("NullAway.Init") // Set before the first value.
+        private Codec target;
+
+        Forward(int number) {
+            this.number = number;
+        }
+
+        @Override
+        public void write(Output out, @Nullable Object value) {
+            target.write(out, value);
+        }
+
+        @Override
+        public @Nullable Object read(Input in) {
+            return target.read(in);
+        }
+    }
+
+    private final Map<List<Object>, Forward> made = new HashMap<>();
+    private final StringBuilder shape = new StringBuilder();
+    private final Map<Type, Supplier<Forward>> serviceVariables = new HashMap<>();
+
+    /** For a method of this interface, which may give values to the type variables of those that it extends. */
+    public Codecs(Class<?> service) {
+        inherit(service, serviceVariables);
+    }
+
+    /**
+     * The codec of a parameter or a result.
+     *
+     * @throws IllegalArgumentException if the type, or one within it, cannot travel
+     */
+    public Codec of(Type type) {
+        Forward codec = of(type, serviceVariables);
+        shape.append(" #").append(codec.number);
+        return codec;
+    }
+
+    /** Every type and field that has been met. */
+    public String shape() {
+        return shape.toString();
+    }
+
+    private Forward of(Type type, Map<Type, Supplier<Forward>> variables) {
+        if (type instanceof WildcardType wildcard) {
+            return of(wildcard.getUpperBounds()[0], variables);
+        } else if (type instanceof TypeVariable<?> variable) {
+            Supplier<Forward> bound = variables.get(variable);
+            return bound != null ? bound.get() : of(erase(variable), variables);
+        }
+        Class<?> raw = erase(type);
+        Type[] parts = type instanceof ParameterizedType generic
+                ? generic.getActualTypeArguments()
+                : type instanceof GenericArrayType array
+                        ? new Type[] {array.getGenericComponentType()}
+                        : raw.isArray() ? new Type[] {raw.getComponentType()} : raw.getTypeParameters();
+        List<Forward> arguments =
+                Stream.of(parts).map(part -> of(part, variables)).toList();
+        Forward codec = made.get(List.of(raw, arguments));
+        if (codec == null) {
+            if (made.size() == MOST_TYPES) {
+                throw new IllegalArgumentException("a method's types have at most " + MOST_TYPES + " others in them");
+            }
+            codec = new Forward(made.size());
+            made.put(List.of(raw, arguments), codec);
+            shape.append(' ')
+                    .append(raw.getName())
+                    .append(arguments.stream().map(one -> one.number).toList());
+            codec.target = make(MethodType.methodType(raw).wrap().returnType(), arguments);
+        }
+        return codec;
+    }
+
+    private Codec make(Class<?> type, List<Forward> arguments) {
+        Optional<Plain<?>> scalar =
+                Scalars.ALL.stream().filter(one -> one.type() == type).findFirst();
+        if (scalar.isPresent()) {
+            return scalar.get();
+        } else if (type == Void.class) {
+            return Containers.choice(type, List.of(), List.of());
+        } else if (type.isArray()) {
+            return Containers.array(type.getComponentType(), arguments.get(0));
+        } else if (type == Optional.class) {
+            return Containers.optional(arguments.get(0));
+        } else if (COLLECTIONS.containsKey(type)) {
+            return Containers.collection(COLLECTIONS.get(type), arguments.get(0));
+        } else if (MAPS.contains(type)) {
+            return Containers.map(LinkedHashMap::new, arguments.get(0), arguments.get(1));
+        } else if (type.isEnum()) {
+            return Structures.enumeration(type);
+        } else if (type == Object.class) {
+            return choice(
+                    type,
+                    Stream.concat(Scalars.ALL.stream().map(Plain::type), Stream.of(List.class, Set.class, Map.class)));
+        } else if (type.getName().startsWith("java.")) {
+            throw new IllegalArgumentException(type.getName() + " cannot travel");
+        } else if (!Modifier.isAbstract(type.getModifiers())) {
+            return structure(type, arguments);
+        } else if (type.isSealed()) {
+            return choice(type, Stream.of(type.getPermittedSubclasses()).sorted(Comparator.comparing(Class::getName)));
+        }
+        throw new IllegalArgumentException(type.getName() + " cannot travel: it is abstract, and not sealed");
+    }
+
+    private Codec choice(Class<?> type, Stream<Class<?>> variants) {
+        List<Class<?>> types = variants.toList();
+        return Containers.choice(
+                type, types, types.stream().<Codec>map(one -> of(one, Map.of())).toList());
+    }
+
+    private Codec structure(Class<?> type, List<Forward> arguments) {
+        Map<Type, Supplier<Forward>> variables = new HashMap<>();
+        for (int i = 0; i < arguments.size(); i++) {
+            Forward argument = arguments.get(i);
+            variables.put(type.getTypeParameters()[i], () -> argument);
+        }
+        inherit(type, variables);
+        try {
+            List<Field> fields = Structures.fieldsOf(type);
+            List<Codec> codecs = new ArrayList<>();
+            for (Field field : fields) {
+                Forward codec = of(field.getGenericType(), variables);
+                shape.append(' ').append(field.getName()).append('#').append(codec.number);
+                codecs.add(codec);
+            }
+            return Structures.structure(type, fields, codecs);
+        } catch (ReflectiveOperationException | InaccessibleObjectException unfit) {
+            throw new IllegalArgumentException(
+                    type.getName() + " cannot travel: make it a record, or give it a constructor without parameters",
+                    unfit);
+        }
+    }
+
+    /** Adds what a class gives to the type variables of its ancestors. */
+    private void inherit(Class<?> type, Map<Type, Supplier<Forward>> variables) {
+        Stream.concat(Stream.ofNullable(type.getGenericSuperclass()), Stream.of(type.getGenericInterfaces()))
+                .forEach(parent -> {
+                    if (parent instanceof ParameterizedType generic) {
+                        Type[] given = generic.getActualTypeArguments();
+                        for (int i = 0; i < given.length; i++) {
+                            Type argument = given[i];
+                            variables.put(erase(parent).getTypeParameters()[i], () -> of(argument, variables));
+                        }
+                    }
+                    inherit(erase(parent), variables);
+                });
+    }
+
+    private static Class<?> erase(Type type) {
+        if (type instanceof ParameterizedType generic) {
+            return (Class<?>) generic.getRawType();
+        } else if (type instanceof GenericArrayType array) {
+            return erase(array.getGenericComponentType()).arrayType();
+        }
+        return type instanceof TypeVariable<?> variable ? erase(variable.getBounds()[0]) : (Class<?>) type;
+    }
+}

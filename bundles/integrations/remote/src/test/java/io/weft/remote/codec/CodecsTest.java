@@ -1,0 +1,123 @@
+package io.weft.remote.codec;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.lang.reflect.Type;
+import java.math.BigDecimal;
+import java.nio.charset.StandardCharsets;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Random;
+import java.util.Set;
+import java.util.UUID;
+import org.junit.jupiter.api.Test;
+
+class CodecsTest {
+    enum Colour {
+        RED,
+        GREEN
+    }
+
+    sealed interface Shape {}
+
+    record Circle(double radius) implements Shape {}
+
+    record Group(List<Shape> members) implements Shape {}
+
+    record Page<T>(List<T> items, Optional<Page<T>> next) {}
+
+    static class Entity<K> {
+        K key;
+    }
+
+    static class Order extends Entity<UUID> {
+        BigDecimal price;
+        int[][] grid;
+        Map<String, Object> extras;
+        Page<Colour> colours;
+        Shape shape;
+        Set<Instant> times;
+        Order parent;
+    }
+
+    static class RushOrder extends Order {}
+
+    interface Store<T> {
+        void put(T value);
+    }
+
+    interface Orders extends Store<Order> {}
+
+    private final Type parameter = Store.class.getMethods()[0].getGenericParameterTypes()[0];
+    private final Codec codec = new Codecs(Orders.class).of(parameter);
+
+    private static Order order() {
+        var order = new Order();
+        order.key = UUID.fromString("00000000-0000-0000-0000-000000000007");
+        order.price = new BigDecimal("12.50");
+        order.grid = new int[][] {{1, 2}, null, {}};
+        order.extras = Map.of("list", List.of(1L, "two \ud800", Map.of('c', true)), "bytes", new byte[] {3});
+        order.colours =
+                new Page<>(List.of(Colour.RED), Optional.of(new Page<>(List.of(Colour.GREEN), Optional.empty())));
+        order.shape = new Group(List.of(new Circle(2)));
+        order.times = Set.of(Instant.EPOCH);
+        order.parent = new Order();
+        return order;
+    }
+
+    private byte[] write(Object value) {
+        var out = new Output();
+        codec.write(out, value);
+        return out.toBytes();
+    }
+
+    @Test
+    void aValueOfDeclaredTypesArrivesWhole() {
+        var in = new Input(write(order()));
+        assertThat(codec.read(in)).usingRecursiveComparison().isEqualTo(order());
+        in.requireEnd();
+    }
+
+    @Test
+    void nothingUndeclaredIsSent() {
+        assertThatThrownBy(() -> write(new RushOrder())).hasMessageContainingAll("declares", "RushOrder");
+        Order order = order();
+        order.extras = Map.of("smuggled", new Circle(1));
+        assertThatThrownBy(() -> write(order)).hasMessageContainingAll("declares java.lang.Object", "Circle");
+    }
+
+    @Test
+    void aCycleIsRefused() {
+        Order order = order();
+        order.parent = order;
+        assertThatThrownBy(() -> write(order)).hasMessageContaining("cycle");
+    }
+
+    @Test
+    void theBytesNameNoClass() {
+        assertThat(new String(write(order()), StandardCharsets.ISO_8859_1).replace("\0", ""))
+                .contains("GREEN")
+                .doesNotContain("Order", "Circle", "java");
+    }
+
+    @Test
+    void damagedBytesGiveTheDeclaredTypeOrAnException() {
+        long seed = System.nanoTime();
+        System.out.println("seed " + seed);
+        var random = new Random(seed);
+        int refused = 0;
+        for (int round = 0; round < 5000; round++) {
+            byte[] bytes = write(order());
+            bytes[1 + random.nextInt(bytes.length - 1)] = (byte) random.nextInt();
+            try {
+                assertThat(codec.read(new Input(bytes))).isExactlyInstanceOf(Order.class);
+            } catch (IllegalArgumentException | java.time.DateTimeException expected) {
+                refused++;
+            }
+        }
+        assertThat(refused).isPositive();
+    }
+}

@@ -1,0 +1,58 @@
+package io.weft.distribution;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import javax.xml.parsers.DocumentBuilderFactory;
+import javax.xml.xpath.XPathFactory;
+
+/** Publishes every module that a user may depend on into a folder, with the BOM that lists them. Thread-safe. */
+final class Maven {
+    private static final String PUBLISHED =
+            "((bundles/(providers/|integrations/)?[^/]+|native-fragments(/(?!passthrough)[^/]+)?|itests/kit)/)?pom\\.xml";
+
+    private Maven() {}
+
+    static void write(Path checkout, String version, Path repository) throws Exception {
+        Xml bom = Xml.root("http://maven.apache.org/POM/4.0.0", "project");
+        bom.add("modelVersion").text("4.0.0");
+        identify(bom, "weft-bom", version).add("packaging").text("pom");
+        Xml managed = bom.add("dependencyManagement").add("dependencies");
+        var path = XPathFactory.newDefaultInstance().newXPath();
+        for (Path pom : poms(checkout)) {
+            var project = DocumentBuilderFactory.newDefaultInstance()
+                    .newDocumentBuilder()
+                    .parse(pom.toFile());
+            String artifact = path.evaluate("/project/artifactId", project);
+            String release = path.evaluate("(/project/parent/version | /project/version)[last()]", project);
+            String stem = artifact + "-" + release;
+            Path folder = repository.resolve("io/weft/" + artifact + "/" + release);
+            Folders.copy(pom, folder.resolve(stem + ".pom"));
+            if (Files.exists(pom.resolveSibling("target/" + stem + ".jar"))) {
+                identify(managed.add("dependency"), artifact, release);
+                for (Path jar : Folders.find(pom.resolveSibling("target"), Pattern.quote(stem) + "[^/]*\\.jar")) {
+                    Folders.copy(jar, folder.resolve(jar.getFileName()));
+                }
+            }
+        }
+        bom.write(repository.resolve("io/weft/weft-bom/%s/weft-bom-%s.pom".formatted(version, version)));
+    }
+
+    private static List<Path> poms(Path checkout) throws IOException {
+        try (Stream<Path> files = Files.walk(checkout, 4)) {
+            return files.filter(file -> checkout.relativize(file).toString().matches(PUBLISHED))
+                    .sorted()
+                    .toList();
+        }
+    }
+
+    private static Xml identify(Xml xml, String artifact, String version) {
+        xml.add("groupId").text("io.weft");
+        xml.add("artifactId").text(artifact);
+        xml.add("version").text(version);
+        return xml;
+    }
+}

@@ -1,0 +1,144 @@
+package io.weft.itests.enterprise;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import aQute.bnd.osgi.repository.XMLResourceParser;
+import aQute.bnd.osgi.resource.ResourceUtils;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+import javax.xml.parsers.DocumentBuilderFactory;
+import javax.xml.xpath.XPathFactory;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** What the distribution packs, used outside the checkout. */
+class DistributionTest {
+    private static final String MODULE = "features/distribution";
+    private static final Path TARGET = Program.ROOT.resolve(MODULE).resolve("target");
+
+    @TempDir
+    Path folder;
+
+    private Path unpack() throws Exception {
+        Program.run(folder, "tar", "xzf", Program.built(MODULE, "weft-[0-9.]+\\.tar\\.gz"), "--strip-components=1");
+        return folder.resolve("bin/weft");
+    }
+
+    private Path smallFile() throws IOException {
+        return Files.write(folder.resolve("file"), new byte[20_000_000]);
+    }
+
+    @Test
+    void theArchiveRunsTheDemo() throws Exception {
+        assertThat(Program.run(folder, unpack(), "demo", smallFile())).contains("3 swaps, 0 lost");
+    }
+
+    @Test
+    void theJarAloneRunsTheDemo() throws Exception {
+        Path jar = Files.copy(Program.built(MODULE, "weft-[0-9.]+\\.jar"), folder.resolve("weft.jar"));
+        assertThat(Program.run(
+                        folder,
+                        Program.JDK.resolve("bin/java"),
+                        "-Duser.home=" + folder,
+                        "-jar",
+                        jar,
+                        "demo",
+                        smallFile()))
+                .contains("3 swaps, 0 lost");
+    }
+
+    @Test
+    void plainFelixRunsTheExampleThroughASwapAndAConfigurationFile() throws Exception {
+        Path deploy = Files.createDirectory(folder.resolve("deploy"));
+        Files.copy(Bundles.example(), deploy.resolve("example.jar"));
+        try (var shell = new Program(folder, Program.JDK, List.of(unpack(), "shell"))) {
+            KarafTest.awaitTraffic(shell);
+            shell.ask("weft:swap " + Bundles.release("shm", "7.0.0", folder));
+            shell.askUntil("weft:peers --json", "\"rail\":\"shm 7.0.0\"");
+            Path file = Files.writeString(
+                    deploy.resolve("io.weft.cfg"), "\ufeff# Saved on Windows\r\nLink.Rails = TCP \r\n");
+            shell.askUntil("weft:peers", "tcp \\d");
+            KarafTest.awaitTraffic(shell);
+            Files.delete(file);
+            shell.askUntil("weft:peers", "shm 7.0.0");
+            KarafTest.awaitTraffic(shell);
+        }
+    }
+
+    @Test
+    void aMavenProjectImportsTheBomAndSendsAMessage() throws Exception {
+        Program.run(folder, "cp", "-r", Path.of("src/test/consumer").toAbsolutePath() + "/.", ".");
+        // Offline, with a local repository of its own: what is not Weft's comes from this build's.
+        Program.run(
+                folder,
+                "mvn",
+                "--batch-mode",
+                "--offline",
+                "-Daether.offline.protocols=file",
+                "-Dmaven.repo.local=" + folder.resolve("m2"),
+                "-Dweft.repository=" + TARGET.resolve("repository").toUri(),
+                "-Dother.repository="
+                        + Path.of(System.getProperty("itests.maven.repository")).toUri(),
+                "compiler:compile",
+                "dependency:copy-dependencies");
+        assertThat(Program.run(
+                        folder,
+                        Program.JDK.resolve("bin/java"),
+                        "-Duser.home=" + folder,
+                        "-cp",
+                        "target/classes:target/dependency/*",
+                        "Hello"))
+                .contains("hello, world");
+    }
+
+    @Test
+    void everyProviderIsInTheIndexTheBomAndBothKindsOfFeature() throws Exception {
+        var resources = XMLResourceParser.getResources(
+                TARGET.resolve("repository/index.xml").toUri());
+        assertThat(resources)
+                .map(one -> ResourceUtils.getContentCapability(one).url())
+                // Bnd adds an entry with no file for each part of a multi-release jar.
+                .filteredOn(url -> !url.getScheme().equals("urn"))
+                .isNotEmpty()
+                .allSatisfy(url -> assertThat(Path.of(url)).exists());
+        try (Stream<Path> folders = Files.list(Program.ROOT.resolve("bundles/providers"))) {
+            for (Path provider :
+                    folders.filter(one -> Files.exists(one.resolve("pom.xml"))).toList()) {
+                String name = provider.getFileName().toString();
+                assertThat(resources).map(ResourceUtils::getIdentity).contains("io.weft.provider." + name);
+                assertThat(published("weft-bom")).contains(">weft-provider-" + name + "<");
+                assertThat(published("weft-features")).contains("name=\"weft-" + name + "\"");
+                assertThat(inP2("//unit[@id='io.weft." + name
+                                + ".feature.feature.group']//required/@name[contains(., 'provider')]"))
+                        .startsWith("io.weft.provider." + name);
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"x86-64, x86_64", "aarch64, aarch64"})
+    void p2InstallsAFragmentOnlyOnItsPlatform(String processor, String arch) throws Exception {
+        assertThat(inP2("//required[@name='io.weft.provider.libfabric.linux-" + processor + "']/filter"))
+                .contains("(osgi.os=linux)", "(osgi.arch=" + arch + ")");
+    }
+
+    private static String published(String artifact) throws IOException {
+        try (Stream<Path> files =
+                Files.walk(TARGET.resolve("repository/io/weft").resolve(artifact))) {
+            return Files.readString(
+                    files.filter(Files::isRegularFile).findFirst().orElseThrow());
+        }
+    }
+
+    private static String inP2(String path) throws Exception {
+        var content = DocumentBuilderFactory.newDefaultInstance()
+                .newDocumentBuilder()
+                .parse(TARGET.resolve("p2/content.xml").toFile());
+        return XPathFactory.newDefaultInstance().newXPath().evaluate(path, content);
+    }
+}

@@ -1,0 +1,89 @@
+package io.weft.itests.enterprise;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Stock Karaf, but with no listener and no remote repository. */
+final class Karaf implements AutoCloseable {
+    final Path home;
+    final Program console;
+
+    /** The prefix is a command that runs its arguments elsewhere, or nothing. */
+    Karaf(Path home, String framework, Path jdk, List<Object> prefix, String... systemPackages) throws Exception {
+        this.home = Files.createDirectories(home);
+        Program.run(
+                home, "tar", "xzf", Program.built("itests/enterprise", "apache-karaf.tar.gz"), "--strip-components=1");
+        Path features = home.resolve("etc/org.apache.karaf.features.cfg");
+        Files.writeString(features, Files.readString(features).replaceAll("(?m)^ +(ssh|management)/.*\n", ""));
+        configure(
+                "custom.properties",
+                "karaf.shutdown.port=-1",
+                "karaf.delay.console=true",
+                "karaf.framework=" + framework);
+        configure(
+                "org.ops4j.pax.url.mvn.cfg",
+                "org.ops4j.pax.url.mvn.repositories=${karaf.home.uri}system@id=local",
+                "org.ops4j.pax.url.mvn.localRepository=${karaf.data}/m2");
+        Path config = home.resolve("etc/config.properties");
+        for (String name : systemPackages) {
+            Files.writeString(
+                    config,
+                    Files.readString(config)
+                            .replaceFirst("(?m)^org.osgi.framework.system.packages.extra *=", "$0 " + name + ","));
+        }
+        console = new Program(
+                home,
+                jdk,
+                Stream.concat(prefix.stream(), Stream.of(home.resolve("bin/karaf")))
+                        .toList());
+    }
+
+    /** Adds lines to a file in {@code etc}, where the last value of a key counts. */
+    void configure(String file, String... lines) throws IOException {
+        Files.writeString(
+                home.resolve("etc").resolve(file),
+                "\n" + String.join("\n", lines) + "\n",
+                StandardOpenOption.CREATE,
+                StandardOpenOption.APPEND);
+    }
+
+    /** Installing JNA restarts the console, which may swallow what is typed meanwhile. */
+    void installKar() throws Exception {
+        console.await(console::output, output -> output.contains("karaf@root"));
+        int done = log().split("\\| Done\\.", -1).length;
+        console.type("kar:install "
+                + Program.built("features/distribution", "weft-[0-9.]+\\.kar").toUri());
+        console.await(
+                () -> log() + console.output(),
+                log -> log.split("\\| Done\\.", -1).length > done || log.contains("Unable to resolve"));
+        console.await(
+                () -> {
+                    console.type("echo 'ready' now");
+                    return console.output();
+                },
+                output -> output.contains("ready now"));
+        assertThat(console.ask("feature:list -i")).as(log()).contains("weft-core");
+    }
+
+    String log() throws IOException {
+        return Files.readString(home.resolve("data/log/karaf.log"));
+    }
+
+    /** Updates a provider with Karaf's own command, and waits until link is on the new version. */
+    void update(String provider, String version) throws Exception {
+        console.ask("bundle:update io.weft.provider." + provider + " "
+                + Bundles.release(provider, version, home).toUri());
+        console.askUntil("weft:peers", provider + " " + version);
+    }
+
+    @Override
+    public void close() throws IOException {
+        console.close();
+    }
+}

@@ -1,0 +1,54 @@
+package io.weft.itests.enterprise;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Hosts that are network namespaces on a bridge, with no way out. Each lasts as long as a process that holds it. */
+final class Network implements AutoCloseable {
+    static final String HUB = "10.77.0.1";
+
+    private final Path folder;
+    private final List<Program> holders = new ArrayList<>();
+    final List<Object> inHub;
+
+    Network(Path folder) throws Exception {
+        this.folder = folder;
+        inHub = hold(List.of("unshare", "--map-root-user", "--net"));
+        run(inHub, "ip link add hub type bridge; ip addr add " + HUB + "/24 dev hub; ip link set hub up");
+    }
+
+    /** Returns the command that runs its arguments on the new host. */
+    List<Object> addHost(String address) throws Exception {
+        List<Object> inHost = hold(with(inHub, "unshare", "--net"));
+        String port = "port" + holders.size();
+        run(
+                inHub,
+                "ip link add %s type veth peer name eth0 netns %d; ip link set %1$s master hub up"
+                        .formatted(port, holders.get(holders.size() - 1).pid()));
+        run(inHost, "ip addr add " + address + "/24 dev eth0; ip link set eth0 up");
+        return inHost;
+    }
+
+    private List<Object> hold(List<Object> unshare) throws Exception {
+        var holder =
+                new Program(folder, Program.JDK, with(unshare, "sh", "-ec", "ip link set lo up; echo held; exec cat"));
+        holders.add(holder);
+        holder.await(holder::output, output -> output.contains("held"));
+        return List.of("nsenter", "--target", holder.pid(), "--user", "--net", "--preserve-credentials");
+    }
+
+    private void run(List<Object> where, String script) throws Exception {
+        Program.run(folder, with(where, "sh", "-ec", script).toArray());
+    }
+
+    static List<Object> with(List<Object> command, Object... more) {
+        return Stream.concat(command.stream(), Stream.of(more)).toList();
+    }
+
+    @Override
+    public void close() {
+        holders.forEach(Program::kill);
+    }
+}
