@@ -170,6 +170,8 @@ final class Pipe implements Source, Exchange.Wire {
         } else if (work == 0 && !reader.hasRecord()) {
             channel.lose(channel.departure());
             return 1;
+        } else {
+            reader.requireWithinLastLap();
         }
         chores = peerGone || singleCopy.isBusy() || !backlog.isEmpty() || writer.hasWaiting() || references.isWaiting();
         return work;
@@ -207,6 +209,7 @@ final class Pipe implements Source, Exchange.Wire {
             // What the peer left in the ring was sent, and is bounded by the ring.
             peerGone = true;
             references.peerGone = true;
+            reader.writerLeft();
             doorbell.watch.interest(0);
             inbox.acceptEverything();
             resume();

@@ -25,6 +25,9 @@ final class RingReader {
 
     private long head;
     private long publishedHead;
+    /** How far a writer that is gone can have got. */
+    private long lastPosition;
+
     private boolean wasEmpty;
     /** Whether the writer waits to see the head pass a reference. */
     private boolean owesHead;
@@ -56,6 +59,15 @@ final class RingReader {
 
     boolean hasRecord() {
         return !paused && nextWord() != 0;
+    }
+
+    void writerLeft() {
+        lastPosition = head + capacity;
+    }
+
+    /** Read records stay in the ring, so one that is corrupt can lead round it for ever. */
+    void requireWithinLastLap() {
+        Protocol.require(head <= lastPosition, "it left more than a ringful");
     }
 
     int poll() {
