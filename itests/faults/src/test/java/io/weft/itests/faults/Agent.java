@@ -1,0 +1,107 @@
+package io.weft.itests.faults;
+
+import io.weft.api.Address;
+import io.weft.api.Endpoint;
+import io.weft.api.Event;
+import io.weft.api.Hints;
+import io.weft.api.WeftException;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.net.UnixDomainSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.channels.SocketChannel;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/** A {@link Station} in a process of its own, which answers each line of its input with one line. Single-threaded. */
+final class Agent {
+    private final List<FileChannel> hoard = new ArrayList<>();
+    private Station station;
+
+    private Agent() {}
+
+    public static void main(String[] arguments) throws IOException {
+        Agent agent = new Agent();
+        BufferedReader orders = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
+        for (String order; (order = orders.readLine()) != null; ) {
+            try {
+                System.out.println(Child.DONE + agent.obey(order.split(" ", -1)));
+            } catch (WeftException fault) {
+                System.out.println(fault.code() + " " + fault.getMessage().replace('\n', ' '));
+            } catch (Exception | AssertionError fault) {
+                System.out.println(fault.toString().replace('\n', ' '));
+            }
+        }
+    }
+
+    private Object obey(String[] words) throws IOException, InterruptedException {
+        switch (words[0]) {
+            case "pid" -> {
+                return ProcessHandle.current().pid();
+            }
+            case "open" -> {
+                Address local = words.length > 2 ? Address.parse(words[2]) : null;
+                station = new Station(Hints.any().withProvider(words[1]).withLocal(local));
+                return station.address();
+            }
+            case "counter" -> {
+                return station.counter(words[1]);
+            }
+            case "rail" -> {
+                return station.endpoint.peers().get(0).route().provider();
+            }
+            case "down" -> {
+                return Station.await(station.endpoint, Event.PeerDown.class)
+                        .failure()
+                        .code();
+            }
+            case "send" ->
+                station.send(
+                        Address.parse(words[5]),
+                        number(words, 1),
+                        number(words, 2),
+                        number(words, 3),
+                        Station.Memory.valueOf(words[4]));
+            case "expect" ->
+                station.expect(number(words, 1), number(words, 2), number(words, 3), Station.Memory.valueOf(words[4]));
+            case "post" ->
+                station.endpoint.receiveTagged(
+                        ByteBuffer.allocateDirect(number(words, 1)), 0, number(words, 1), Endpoint.ANY_PEER, 0, -1, 0);
+            case "finish" -> station.finishSends();
+            case "read" -> FileChannel.open(Path.of(words[1])).close();
+            case "connect" ->
+                SocketChannel.open(UnixDomainSocketAddress.of(words[1])).close();
+            case "hoard" -> hoardDescriptors();
+            case "release" -> releaseDescriptors();
+            default -> throw new IllegalArgumentException("no such order: " + words[0]);
+        }
+        return "";
+    }
+
+    private static int number(String[] words, int index) {
+        return Integer.parseInt(words[index]);
+    }
+
+    private void hoardDescriptors() throws IOException {
+        try {
+            while (true) {
+                hoard.add(FileChannel.open(Path.of("/dev/null")));
+            }
+        } catch (IOException fault) {
+            if (!fault.getMessage().contains("Too many open files")) {
+                throw fault;
+            }
+        }
+    }
+
+    private void releaseDescriptors() throws IOException {
+        for (FileChannel file : hoard) {
+            file.close();
+        }
+        hoard.clear();
+    }
+}

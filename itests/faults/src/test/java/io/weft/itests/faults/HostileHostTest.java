@@ -1,0 +1,135 @@
+package io.weft.itests.faults;
+
+import static io.weft.itests.faults.Station.Memory.ALLOCATED;
+import static io.weft.itests.faults.Station.Memory.DIRECT;
+import static io.weft.itests.faults.Station.Memory.HEAP;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.weft.api.Address;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** What containers and hardened hosts take away. */
+class HostileHostTest {
+    private static final int[] SIZES = {8, 4096, 1 << 20};
+    private static final List<String> FEW_DESCRIPTORS = List.of("prlimit", "--nofile=256");
+
+    @TempDir
+    Path folder;
+
+    /** A wrapper that runs a script in a mount namespace of the child's own. */
+    private static List<String> after(String script) {
+        return List.of("unshare", "--map-root-user", "--mount", "sh", "-ec", script + "; exec \"$@\"", "sh");
+    }
+
+    private static void talkToItself(Child child, String provider) throws InterruptedException {
+        Address self = child.open(provider);
+        for (int size : SIZES) {
+            child.ask("send", 0, 3, size, ALLOCATED, self);
+            child.ask("expect", 0, 3, size, ALLOCATED);
+        }
+        child.ask("finish");
+    }
+
+    private static void exchange(Station station, Child child, Address childAddress, Station.Memory memory)
+            throws InterruptedException {
+        for (int size : SIZES) {
+            child.ask("send", 0, 3, size, memory, station.address());
+            station.expect(0, 3, size, memory);
+            station.send(childAddress, 0, 3, size, memory);
+            child.ask("expect", 0, 3, size, memory);
+        }
+        child.ask("finish");
+        station.finishSends();
+    }
+
+    @Test
+    void aFullDevShmDoesNoHarm() throws Exception {
+        try (Child child =
+                Child.agent(after("mount -t tmpfs -o size=64k none /dev/shm; head -c 64k /dev/zero >/dev/shm/all"))) {
+            talkToItself(child, "shm");
+            assertThat(Long.parseLong(child.ask("counter", "shm.mapped.copies")))
+                    .isPositive();
+            talkToItself(child, "link");
+        }
+    }
+
+    @Test
+    void aReadOnlyDevShmNamesTheCureAndLinkGoesAround() throws Exception {
+        try (Child child = Child.agent(after("mount -t tmpfs -o ro none /dev/shm"))) {
+            assertThat(child.failure("open", "shm")).contains("UNAVAILABLE", "/dev/shm", "set shm.directory");
+            talkToItself(child, "link");
+        }
+    }
+
+    @Test
+    void aNoexecTemporaryFolderNamesTheCureAndSocketsStillWork() throws Exception {
+        List<String> noexec = after("mount -t tmpfs -o noexec none " + folder + "; export XDG_CACHE_HOME=" + folder);
+        try (Child child = Child.agent(noexec, "-Djava.io.tmpdir=" + folder, "-Djna.nosys=true")) {
+            assertThat(child.failure("open", "shm")).contains("UNAVAILABLE", "noexec", "jna.tmpdir");
+            talkToItself(child, "tcp");
+            talkToItself(child, "link");
+        }
+    }
+
+    @Test
+    void withNoHomeFolderOnlyLinksDefaultSecretIsMissing() throws Exception {
+        String home = Files.createFile(folder.resolve("file")).resolve("home").toString();
+        try (Child child = Child.agent(
+                List.of("env", "-u", "XDG_CACHE_HOME", "HOME=" + home),
+                "-Duser.home=" + home,
+                "-Djava.io.tmpdir=" + folder,
+                "-Dweft.link.secret=")) {
+            assertThat(child.failure("open", "link")).contains("no home folder", "link.secret.file");
+            talkToItself(child, "shm");
+            talkToItself(child, "tcp");
+        }
+    }
+
+    /** From a user namespace, the kernel denies both process_vm_readv and the files in /proc of a process outside. */
+    @ParameterizedTest
+    @ValueSource(strings = {"shm", "link"})
+    void aPeerThatMayNotLookIntoThisProcessGetsEverythingThroughTheRing(String provider) throws Exception {
+        try (Station station = new Station(Station.hints(provider).withSetting("link.rails", "shm"));
+                Child child = Child.agent(List.of("unshare", "--map-current-user"))) {
+            Address address = child.open(provider);
+            exchange(station, child, address, DIRECT);
+            exchange(station, child, address, ALLOCATED);
+            assertThat(child.ask("counter", "shm.process.copies")).isEqualTo("0");
+            assertThat(station.counter("shm.process.copies")).isPositive();
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"shm", "tcp", "link"})
+    void withNoDescriptorsLeftOldPeersFlowAndNewOnesWaitOrAreToldTheCure(String provider) throws Exception {
+        try (Station old = new Station(Station.hints(provider));
+                Station late = new Station(Station.hints(provider).withSetting("connect.timeout", "120s"));
+                Station unknown = new Station(Station.hints(provider));
+                Child child = Child.agent(FEW_DESCRIPTORS)) {
+            Address address = child.open(provider);
+            exchange(old, child, address, HEAP);
+            child.ask("hoard");
+
+            late.send(address, 100, 1, 8, HEAP);
+            old.send(address, 0, 20, 4096, ALLOCATED);
+            old.send(address, 20, 1, 8, HEAP);
+            old.send(address, 21, 1, 1 << 20, ALLOCATED);
+            child.ask("expect", 0, 20, 4096, HEAP);
+            child.ask("expect", 20, 1, 8, HEAP);
+            child.ask("expect", 21, 1, 1 << 20, HEAP);
+            old.finishSends();
+            child.ask("send", 0, 1, 8, HEAP, unknown.address());
+            assertThat(child.failure("finish")).contains("ulimit -n");
+            assertThat(child.failure("open", provider)).contains("ulimit -n");
+
+            child.ask("release");
+            child.ask("expect", 100, 1, 8, HEAP);
+        }
+    }
+}

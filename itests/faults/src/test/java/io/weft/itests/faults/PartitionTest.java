@@ -1,0 +1,112 @@
+package io.weft.itests.faults;
+
+import static io.weft.itests.faults.Station.Memory.HEAP;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.weft.api.Address;
+import java.util.List;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+/** Two processes in network namespaces of their own, with one cable between them that can drop every packet. */
+class PartitionTest {
+    private static final int[] SIZES = {8, 4096, 1 << 20};
+
+    private Child left;
+    private Child right;
+    private Address leftAddress;
+    private Address rightAddress;
+
+    private void connect(String... options) throws Exception {
+        left = Child.agent(List.of("unshare", "--map-root-user", "--net"), options);
+        left.ask("pid");
+        right = Child.agent(
+                List.of("nsenter", "-t", left.pid(), "-U", "--preserve-credentials", "unshare", "--net"), options);
+        right.ask("pid");
+        within(left, "ip link add name cable type veth peer name cable netns " + right.pid());
+        within(left, "ip address add 192.0.2.1/24 dev cable; ip link set cable up");
+        within(right, "ip address add 192.0.2.2/24 dev cable; ip link set cable up");
+        leftAddress = left.open("link", "weft://192.0.2.1:0");
+        rightAddress = right.open("link", "weft://192.0.2.2:0");
+        left.ask("send", 0, 1, 8, HEAP, rightAddress);
+        right.ask("expect", 0, 1, 8, HEAP);
+        right.ask("send", 0, 1, 8, HEAP, leftAddress);
+        left.ask("expect", 0, 1, 8, HEAP);
+        assertThat(left.ask("rail")).isEqualTo("tcp");
+    }
+
+    private static void within(Child host, String script) throws Exception {
+        Child.run(
+                "nsenter",
+                "-t",
+                host.pid(),
+                "-U",
+                "-n",
+                "--preserve-credentials",
+                "sh",
+                "-ec",
+                "PATH=$PATH:/usr/sbin:/sbin; " + script);
+    }
+
+    /** Each side sends to a station that does not exist, so packets vanish and no sender is told. */
+    private void cut() throws Exception {
+        within(left, "ip neighbour replace 192.0.2.2 lladdr 02:00:00:00:00:01 dev cable");
+        within(right, "ip neighbour replace 192.0.2.1 lladdr 02:00:00:00:00:01 dev cable");
+    }
+
+    private void heal() throws Exception {
+        within(left, "ip neighbour delete 192.0.2.2 dev cable");
+        within(right, "ip neighbour delete 192.0.2.1 dev cable");
+    }
+
+    @AfterEach
+    void stop() {
+        try (Child first = left;
+                Child second = right) {
+            // Closes both, whatever the first does.
+        }
+    }
+
+    private void sendBothWays() throws InterruptedException {
+        for (int size : SIZES) {
+            left.ask("send", 1, 5, size, HEAP, rightAddress);
+            right.ask("send", 1, 5, size, HEAP, leftAddress);
+        }
+    }
+
+    private void expectBothWays() throws InterruptedException {
+        for (int size : SIZES) {
+            left.ask("expect", 1, 5, size, HEAP);
+            right.ask("expect", 1, 5, size, HEAP);
+        }
+        left.ask("finish");
+        right.ask("finish");
+    }
+
+    @Test
+    void nothingIsLostIfTheNetworkHealsInTime() throws Exception {
+        connect("-Dweft.peer.timeout=120s");
+        cut();
+        sendBothWays();
+        within(left, "timeout 60 sh -c 'until ss -ti | grep -q backoff:[2-9]; do sleep 0.05; done'");
+        assertThat(Long.parseLong(left.ask("counter", "link.unacknowledged"))).isPositive();
+        heal();
+        expectBothWays();
+    }
+
+    @Test
+    void everythingFailsAtTheDeadlineAndANewSessionStartsAfterTheHealing() throws Exception {
+        connect("-Dweft.peer.timeout=4s");
+        cut();
+        left.ask("send", 1, 3, 1 << 20, HEAP, rightAddress);
+        for (int send = 0; send < 3; send++) {
+            assertThat(left.failure("finish")).startsWith("TIMED_OUT");
+        }
+        left.ask("finish");
+        assertThat(left.ask("down")).isEqualTo("TIMED_OUT");
+        assertThat(right.ask("down")).isEqualTo("TIMED_OUT");
+        heal();
+        sendBothWays();
+        expectBothWays();
+    }
+}

@@ -1,0 +1,97 @@
+package io.weft.provider.shm;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.weft.api.Completions;
+import io.weft.api.Endpoint;
+import io.weft.api.ErrorCode;
+import io.weft.api.Event;
+import io.weft.api.Hints;
+import io.weft.api.Weft;
+import io.weft.itests.faults.Station;
+import io.weft.spi.Header;
+import io.weft.spi.support.HeaderCodec;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Named;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+@Timeout(120)
+class CorruptRingTest {
+    private static Named<byte[]> word(String name, int type, int length) {
+        return Named.of(
+                name,
+                ByteBuffer.allocate(Long.BYTES)
+                        .order(ByteOrder.LITTLE_ENDIAN)
+                        .putLong(Records.word(type, 0, length))
+                        .array());
+    }
+
+    private static Named<byte[]> frame(String name, int kind, int length, int id) {
+        Header header = new Header();
+        header.kind = kind;
+        header.length = length;
+        header.id = id;
+        ByteBuffer bytes = ByteBuffer.allocate(HeaderCodec.size(header)).order(ByteOrder.LITTLE_ENDIAN);
+        HeaderCodec.write(header, bytes, 0);
+        return Named.of(name, RawShmPeer.record(Records.FRAME, 0, bytes.array()));
+    }
+
+    static Stream<Named<byte[]>> badRecords() {
+        return Stream.of(
+                word("a message of size 0", Records.MESSAGE, 0),
+                word("a message longer than the ring", Records.MESSAGE, Integer.MAX_VALUE),
+                word("a negative length", Records.FRAME, -32),
+                word("a record of no known type", 99, 32),
+                word("a piece of no frame", Records.PIECE, 32),
+                word("a short reference", Records.REFERENCE, 32),
+                word("a header cut short", Records.FRAME, 16),
+                frame("a reply to no request", 8, 0, 0),
+                frame("data that was not asked for", 6, 1 << 20, 0),
+                frame("a request's id past the limit", Header.READ, 0, Integer.MAX_VALUE),
+                frame("a message of 2 GiB that is not announced", Header.MESSAGE, Integer.MAX_VALUE, 0));
+    }
+
+    @Test
+    void aRingThatLeadsBackToItsOldRecordsEndsWithItsWriter() throws Exception {
+        Hints hints = Station.hints("shm").withSetting("unexpected.peer.limit", "64 KiB");
+        try (Endpoint endpoint = Weft.registry().openEndpoint(hints)) {
+            try (RawShmPeer culprit = new RawShmPeer(endpoint.address())) {
+                culprit.append(RawShmPeer.record(Records.MESSAGE, 0, new byte[1000]));
+                culprit.append(RawShmPeer.record(Records.WRAP, 0, new byte[0]));
+                culprit.publish();
+            }
+            assertThat(Station.await(endpoint, Event.PeerDown.class).failure().code())
+                    .isEqualTo(ErrorCode.PROTOCOL);
+        }
+    }
+
+    @ParameterizedTest
+    @MethodSource("badRecords")
+    void aBadRecordDropsOnlyItsChannelAndWhatCameBeforeStays(byte[] bad) throws Exception {
+        ByteBuffer buffer = ByteBuffer.allocate(64);
+        try (Endpoint endpoint = Weft.registry().openEndpoint(Station.hints("shm"));
+                RawShmPeer culprit = new RawShmPeer(endpoint.address());
+                RawShmPeer bystander = new RawShmPeer(endpoint.address())) {
+            culprit.append(RawShmPeer.record(Records.MESSAGE, 0, new byte[16 + 1]));
+            culprit.append(bad);
+            culprit.append(RawShmPeer.record(Records.MESSAGE, 0, new byte[16 + 2]));
+            culprit.publish();
+            assertThat(Station.await(endpoint, Event.PeerDown.class).failure().code())
+                    .isEqualTo(ErrorCode.PROTOCOL);
+            bystander.append(RawShmPeer.record(Records.MESSAGE, 0, new byte[16 + 3]));
+            bystander.publish();
+
+            Completions batch = endpoint.completions().newBatch(1);
+            for (int length : new int[] {1, 3}) {
+                endpoint.receive(buffer, 0, buffer.capacity(), Endpoint.ANY_PEER, 0);
+                assertThat(endpoint.completions().poll(batch, Station.PATIENCE)).isEqualTo(1);
+                assertThat(batch.length(0)).isEqualTo(length);
+            }
+        }
+    }
+}
