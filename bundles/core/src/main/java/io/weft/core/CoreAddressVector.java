@@ -193,6 +193,7 @@ final class CoreAddressVector extends DomainHandle implements AddressVector {
             Entry entry = entry(peer);
             drop(entry);
             entry.contexts.forEach(this::drop);
+            domain.stalls.resume();
         });
     }
 

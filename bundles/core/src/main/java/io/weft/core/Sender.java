@@ -271,6 +271,7 @@ final class Sender {
         report(send, peer);
         send.payload.clear();
         send.result.clear();
+        send.next = null;
         free.addLast(send);
     }
 

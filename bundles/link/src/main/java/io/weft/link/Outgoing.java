@@ -221,6 +221,8 @@ final class Outgoing implements Exchange.Wire {
     void pathClosed(Path closed) {
         for (Piece piece : pieces) {
             if (piece.lentTo == closed) {
+                // A link into the rail's queue would keep the old provider's classes.
+                piece.next = null;
                 piece.lentTo = null;
                 piece.failure = null;
             }

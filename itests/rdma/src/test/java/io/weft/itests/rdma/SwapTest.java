@@ -17,6 +17,12 @@ class SwapTest {
     }
 
     @Test
+    void mlx5AndItsFragmentAreUpdatedAFewTimes() throws Exception {
+        Swaps.run(onTheModel("mlx5"), 10);
+    }
+
+    @Tag("full")
+    @Test
     void mlx5AndItsFragmentAreUpdated100Times() throws Exception {
         Swaps.run(onTheModel("mlx5"), 100);
     }
