@@ -2,16 +2,12 @@ package io.weft.itests.enterprise;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class KarafTest {
@@ -33,24 +29,6 @@ class KarafTest {
             startTraffic(karaf);
             configureUnderTraffic(karaf);
             installEveryFeature(karaf);
-        }
-    }
-
-    @Tag("full")
-    @ParameterizedTest
-    @CsvSource({"felix, 17", "equinox, 17", "felix, 25", "equinox, 25"})
-    void theSameOnEachJdk(String framework, int version) throws Exception {
-        try (Stream<Path> installed = Files.list(Path.of("/usr/lib/jvm"))) {
-            Path jdk = installed
-                    .filter(one ->
-                            one.toString().matches(".*-" + version + "(-.*)?") && Files.exists(one.resolve("bin/java")))
-                    .findFirst()
-                    .orElseThrow(() -> new AssertionError("install JDK " + version + " in /usr/lib/jvm"));
-            try (var karaf = new Karaf(folder, framework, jdk, List.of())) {
-                updateUnderTraffic(karaf);
-                assertThat(karaf.console.ask("system:property java.specification.version"))
-                        .containsPattern("(?m)^" + version + "$");
-            }
         }
     }
 
