@@ -34,8 +34,8 @@ public interface ReceiveContext extends Handle {
     int post(Operation[] operations, int from, int count);
 
     /**
-     * Cancels one receive that no message has matched yet, or one operation that still waits for its trigger. It then
-     * completes with the error {@code CANCELED}.
+     * Cancels one receive that no message has matched yet, or one operation that still waits for its trigger. A
+     * provider may also give back one that waits for its connection. It then completes with the error {@code CANCELED}.
      *
      * @return false if no such operation has this context
      */

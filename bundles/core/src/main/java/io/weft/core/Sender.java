@@ -319,14 +319,20 @@ final class Sender {
         Optional<Send> found = endpoint.peers
                 .all()
                 .flatMap(peer -> peer.pending.items().stream())
-                .filter(send -> send.trigger != null && send.context == context)
+                .filter(send -> send.context == context && (send.trigger != null || withdraw(send)))
                 .findFirst();
         found.ifPresent(this::cancel);
         return found.isPresent();
     }
 
-    void cancel(Send triggered) {
-        abort(triggered, CANCELED);
+    private static boolean withdraw(Send send) {
+        return send.inFlight
+                && Objects.requireNonNull(send.peer).channels.get(0).channel.withdraw(send);
+    }
+
+    /** For an operation that no channel holds. */
+    void cancel(Send send) {
+        abort(send, CANCELED);
     }
 
     private static void abort(Send send, Failure cause) {

@@ -18,6 +18,11 @@ public interface Channel {
      */
     boolean send(Outbound operation);
 
+    /** Gives back an operation that has not begun to leave, if it can. It then forgets it, and does not complete it. */
+    default boolean withdraw(Outbound operation) {
+        return false;
+    }
+
     /** Ends a batch of sends: what was held back to be combined goes out. It may complete operations. */
     void flush();
 

@@ -38,6 +38,23 @@ public final class OutboundQueue {
         return first;
     }
 
+    /** Takes one out from wherever it is, in linear time. Returns whether it was there. */
+    public boolean remove(Outbound operation) {
+        Outbound rest = head;
+        boolean found = false;
+        clear();
+        while (rest != null) {
+            Outbound each = rest;
+            rest = each.next;
+            if (each == operation) {
+                found = true;
+            } else {
+                add(each);
+            }
+        }
+        return found;
+    }
+
     /** Forgets the operations, without completing them. */
     public void clear() {
         head = null;

@@ -343,6 +343,11 @@ final class VirtualChannel implements Connection, Listener.Request, MailReader.S
     }
 
     @Override
+    public boolean withdraw(Outbound operation) {
+        return early.remove(operation);
+    }
+
+    @Override
     public void flush() {}
 
     @Override

@@ -8,6 +8,8 @@ import io.weft.api.Address;
 import io.weft.api.Counter;
 import io.weft.api.EndpointOptions;
 import io.weft.api.ErrorCode;
+import io.weft.api.Event;
+import io.weft.api.PassiveEndpoint;
 import io.weft.api.gni.GniCacheStatistics;
 import io.weft.api.gni.GniEndpointOps;
 import io.weft.api.gni.GniValue;
@@ -168,10 +170,26 @@ class MessagesTest extends TwoSides {
             assertThat(near.endpoint.cancel(context)).isTrue();
             near.fails(context, ErrorCode.CANCELED);
         }
+        near.ping(far);
         long announced = near.send(near.allocate(LARGE));
         assertThat(near.endpoint.cancel(announced)).isFalse();
         far.succeeds(far.receive(far.allocate(LARGE)));
         near.succeeds(announced);
+    }
+
+    @Test
+    void aSendThatWaitsForItsConnectionIsCancelledAndNeverArrives() throws InterruptedException {
+        PassiveEndpoint listener = far.own(far.domain.listen(EndpointOptions.defaults()));
+        near.endpoint = near.own(near.domain.connect(listener.address(), new byte[0], EndpointOptions.defaults()));
+        long cancelled = near.send(ByteBuffer.allocate(128));
+        long kept = near.send(ByteBuffer.allocate(8));
+        assertThat(near.endpoint.cancel(cancelled)).isTrue();
+        near.fails(cancelled, ErrorCode.CANCELED);
+
+        var requested = (Event.ConnectionRequested) listener.events().poll(Side.PATIENCE);
+        far.endpoint = far.own(requested.request().accept(new byte[0], EndpointOptions.defaults()));
+        far.succeeds(far.receive(ByteBuffer.allocate(8)));
+        near.succeeds(kept);
     }
 
     @Test
