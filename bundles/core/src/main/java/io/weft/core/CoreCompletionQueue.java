@@ -58,11 +58,31 @@ final class CoreCompletionQueue extends WaitableHandle implements CompletionQueu
         reserved--;
     }
 
+    void unreserve(int places) {
+        reserved -= places;
+    }
+
     void add(long context, int flags, int length, long tag, long data, long peer, int offset) {
         if (tail - head > mask) {
             grow();
         }
         Batch.write(ring, ((int) tail++ & mask) * Batch.STRIDE, context, flags, length, tag, data, peer, offset);
+    }
+
+    /** For a caller that writes rows itself, from {@link #tailRow} on and round the end, and then calls {@link #added}. */
+    long[] ringWithRoomFor(int completions) {
+        while (tail - head + completions > mask + 1) {
+            grow();
+        }
+        return ring;
+    }
+
+    int tailRow() {
+        return ((int) tail & mask) * Batch.STRIDE;
+    }
+
+    void added(int completions) {
+        tail += completions;
     }
 
     void addError(CompletionError error) {
@@ -119,7 +139,12 @@ final class CoreCompletionQueue extends WaitableHandle implements CompletionQueu
     private void take(long[] entries, int count) {
         int first = (int) head & mask;
         int beforeEnd = Math.min(count, mask + 1 - first);
-        System.arraycopy(ring, first * Batch.STRIDE, entries, 0, beforeEnd * Batch.STRIDE);
+        if (count == 1) {
+            // A constant length is copied in line.
+            System.arraycopy(ring, first * Batch.STRIDE, entries, 0, Batch.STRIDE);
+        } else {
+            System.arraycopy(ring, first * Batch.STRIDE, entries, 0, beforeEnd * Batch.STRIDE);
+        }
         if (beforeEnd < count) {
             System.arraycopy(ring, 0, entries, beforeEnd * Batch.STRIDE, (count - beforeEnd) * Batch.STRIDE);
         }

@@ -62,6 +62,7 @@ final class CoreDomain implements Domain {
     final Stalls stalls = new Stalls();
     private final CoreFabric fabric;
     private final boolean ownsFabric;
+    private @Nullable Unpacker unpacker;
     private Map<Installed, Map<Installed, List<Offer>>> plan = Map.of();
     private boolean ended;
     private boolean closed;
@@ -360,6 +361,14 @@ final class CoreDomain implements Domain {
                     requireRunning();
                     return call.on(top.transport.extension(type));
                 }));
+    }
+
+    /** Made on first use, since a domain without traffic is to cost next to nothing. */
+    Unpacker unpacker() {
+        if (unpacker == null) {
+            unpacker = new Unpacker();
+        }
+        return unpacker;
     }
 
     Totals totals() {

@@ -4,7 +4,6 @@ import io.weft.api.EndpointOptions;
 import io.weft.api.ErrorCode;
 import io.weft.api.Event;
 import io.weft.api.Failure;
-import io.weft.api.Operation;
 import io.weft.api.Route;
 import io.weft.spi.Channel;
 import io.weft.spi.Header;
@@ -12,6 +11,7 @@ import io.weft.spi.Inbound;
 import io.weft.spi.Inbox;
 import io.weft.spi.Outbound;
 import io.weft.spi.Rendezvous;
+import io.weft.spi.Segments;
 import io.weft.spi.support.Protocol;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
@@ -39,7 +39,7 @@ final class PeerChannel implements Inbox {
     // Each is a step or two away from the above; on the data path, every step is a load that the next must wait for.
     private final PostedReceives tagged;
     private final PostedReceives untagged;
-    private final CoreCompletionQueue completions;
+    final CoreCompletionQueue completions;
     private final CoreAddressVector.Entry sender;
     private final Node<Arrival> arrivals;
 
@@ -47,6 +47,8 @@ final class PeerChannel implements Inbox {
     boolean stalled;
     /** Whether the provider bounds arrivals itself, and is never told "later". */
     boolean unlimited;
+    /** How many messages were taken of the pack that was told "later". */
+    int unpacked;
 
     PeerChannel(Peer peer) {
         this.peer = peer;
@@ -64,32 +66,46 @@ final class PeerChannel implements Inbox {
         endpoint.domain.stalls.add(this);
     }
 
+    PostedReceives posted(boolean isTagged) {
+        return isTagged ? tagged : untagged;
+    }
+
     /** The usual case in one step: the oldest receive takes it all, and nothing earlier from the peer is under way. */
     @Override
     public boolean deliver(Header header, ByteBuffer source, int offset) {
         int flags = header.flags;
+        if ((flags & Header.PACKED) != 0) {
+            return endpoint.domain.unpacker().deliver(this, header, source, offset);
+        }
         int length = header.length;
         boolean isTagged = (flags & Header.TAGGED) != 0;
         long tag = isTagged ? header.tag : 0;
-        PostedReceives posted = isTagged ? tagged : untagged;
-        PostedReceive receive = posted.oldest(tag, sender.slot);
-        if (receive == null || length > receive.bytes.length() || receive.is(Operation.SILENT) || !arrivals.isEmpty()) {
+        PostedReceives posted = posted(isTagged);
+        ReceiveRing ring = posted.ring;
+        long[] rows = ring.rows;
+        int slot = ring.slot(ring.head);
+        if (ring.isEmpty()
+                || !ReceiveRing.takesWhole(rows, slot, tag, sender.slot, length)
+                || !posted.reachesRing(tag, sender.slot)
+                || !arrivals.isEmpty()) {
             return Inbox.super.deliver(header, source, offset);
         }
-        posted.finishOldest();
+        ring.head++;
+        int start = ReceiveRing.offset(rows, slot);
         long data = (flags & Header.HAS_DATA) != 0 ? header.data : 0;
         completions.add(
-                receive.context,
+                ReceiveRing.context(rows, slot),
                 PostedReceive.completionFlags(isTagged, flags),
                 length,
                 tag,
                 data,
                 sender.handle,
-                receive.offset);
+                start);
+        Segments.copy(source, offset, ring.buffers[slot], start, length);
         peer.receivedMessages++;
         peer.receivedBytes += length;
         endpoint.count(EndpointOptions.Counted.RECEIVE, true);
-        receive.bytes.copyFrom(0, source, offset, length);
+
         return true;
     }
 

@@ -1,24 +1,27 @@
 package io.weft.core;
 
+import io.weft.api.Operation;
+import io.weft.api.ReceiveContext;
+import io.weft.spi.Span;
+import java.nio.ByteBuffer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The receives that wait for messages, tagged or untagged. Most messages match the oldest, so new receives just queue
- * in a ring whose objects are reused in place. One that a message passes over moves to the {@link ReceiveIndex}, once,
- * so a match costs the same however many are posted. All in the index are older than all in the ring.
+ * The receives that wait for messages, tagged or untagged. Most messages match the oldest, so plain receives just queue
+ * in a {@link ReceiveRing}. One that a message passes over moves to the {@link ReceiveIndex}, once, so a match costs the
+ * same however many are posted. All in the index are older than all in the ring.
  */
 final class PostedReceives {
+    final ReceiveRing ring = new ReceiveRing();
     private final ReceiveIndex index = new ReceiveIndex();
     private final Supplier<PostedReceive> blanks;
-    /** The ring is linked through its receives: the posted ones from the head, then blanks from the tail. */
-    private PostedReceive head;
+    /** Those of every receive in the ring. */
+    private final int plainModifiers;
 
-    private PostedReceive tail;
-    /** The one before the head, so that the head can be cut out. Blanks are never fewer than one. */
-    private PostedReceive last;
-
+    private final Span span = new Span();
+    private PostedReceive blank;
     private boolean anyIndexed;
 
     // The last message that nothing in the index accepts. A standing receive there then costs a stream no lookups.
@@ -26,51 +29,70 @@ final class PostedReceives {
     private long missedTag;
     private int missedSender;
 
-    PostedReceives(Supplier<PostedReceive> blanks) {
+    PostedReceives(Supplier<PostedReceive> blanks, int plainModifiers) {
         this.blanks = blanks;
-        head = blanks.get();
-        tail = head;
-        last = head;
-        head.behind = head;
+        this.plainModifiers = plainModifiers;
+        blank = blanks.get();
     }
 
     /** The receive to fill before {@link #post} or {@link #withdrawBlank}. Left alone, it is simply the next blank. */
     PostedReceive blank() {
-        return tail;
+        return blank;
     }
 
     void post() {
-        PostedReceive posted = tail;
-        PostedReceive next = posted.behind;
-        if (next == head) {
-            next = insertAfter(posted);
-            last = next;
+        PostedReceive receive = blank;
+        int length = receive.bytes.length();
+        if (receive.modifiers == plainModifiers && length == 0) {
+            ring.add(receive, ReceiveRing.NO_BUFFER);
+        } else if (receive.modifiers == plainModifiers
+                && receive.bytes.locate(0, span)
+                && span.length == length
+                && span.offset == receive.offset) {
+            ring.add(receive, span.buffer);
+        } else {
+            withdrawBlank();
+            add(receive);
         }
-        tail = next;
-    }
-
-    private PostedReceive insertAfter(PostedReceive previous) {
-        PostedReceive blank = blanks.get();
-        blank.behind = previous.behind;
-        previous.behind = blank;
-        return blank;
     }
 
     /** Takes the filled blank away, for a receive that needs more than to wait in the ring. */
     void withdrawBlank() {
-        indexAll();
-        post();
-        cutHead();
+        blank = blanks.get();
     }
 
-    /** The ring's oldest receive, if it is the one that the message matches; otherwise null. */
-    @Nullable
-    PostedReceive oldest(long tag, int sender) {
-        PostedReceive oldest = head;
-        boolean matches = oldest != tail && oldest.accepts(tag, sender);
-        return matches && (!anyIndexed || (missed && tag == missedTag && sender == missedSender) || misses(tag, sender))
-                ? oldest
-                : null;
+    /** Posts receives for as long as they are plain, and from any peer. Returns how many. */
+    int postRun(Operation[] operations, int from, int count) {
+        ring.makeRoom(count);
+        long[] rows = ring.rows;
+        ByteBuffer[] buffers = ring.buffers;
+        int modifiers = plainModifiers;
+        int tail = ring.tail;
+        int posted = 0;
+        for (; posted < count; posted++) {
+            Operation receive = operations[from + posted];
+            if (!Checks.isSimple(receive, Operation.Kind.RECEIVE, modifiers, ReceiveContext.ANY_PEER)
+                    || receive.buffer(0).isReadOnly()) {
+                break;
+            }
+            ReceiveRing.write(
+                    rows,
+                    buffers,
+                    (tail + posted) & (buffers.length - 1),
+                    receive.buffer(0),
+                    receive.offset(0),
+                    receive.length(0),
+                    receive.tag(),
+                    receive.ignore(),
+                    receive.context());
+        }
+        ring.tail = tail + posted;
+        return posted;
+    }
+
+    /** Whether nothing older than the ring accepts the message. */
+    boolean reachesRing(long tag, int sender) {
+        return !anyIndexed || (missed && tag == missedTag && sender == missedSender) || misses(tag, sender);
     }
 
     private boolean misses(long tag, int sender) {
@@ -80,39 +102,26 @@ final class PostedReceives {
         return missed;
     }
 
-    /** Makes the {@link #oldest} a blank again. */
-    void finishOldest() {
-        last = head;
-        head = head.behind;
-    }
-
     /** The oldest receive that accepts the message, now in the index; null if none does. */
     @Nullable
     PostedReceive find(long tag, int sender) {
         PostedReceive found = anyIndexed ? index.find(tag, sender) : null;
-        while (found == null && head != tail) {
+        while (found == null && !ring.isEmpty()) {
             PostedReceive next = indexOldest();
             found = next.accepts(tag, sender) ? next : null;
         }
         return found;
     }
 
-    private PostedReceive cutHead() {
-        PostedReceive oldest = head;
-        head = oldest.behind;
-        last.behind = head;
-        oldest.behind = oldest;
-        return oldest;
-    }
-
     private PostedReceive indexOldest() {
-        PostedReceive oldest = cutHead();
+        PostedReceive oldest = blanks.get();
+        ring.removeOldest(oldest, plainModifiers);
         index(oldest);
         return oldest;
     }
 
     private void indexAll() {
-        while (head != tail) {
+        while (!ring.isEmpty()) {
             indexOldest();
         }
     }
@@ -147,9 +156,8 @@ final class PostedReceives {
 
     /** Lets go of the application's buffers, once none is posted. */
     void close() {
-        tail.bytes.clear();
-        tail.behind = tail;
-        head = tail;
-        last = tail;
+        blank.bytes.clear();
+        span.buffer = ReceiveRing.NO_BUFFER;
+        ring.close();
     }
 }

@@ -36,8 +36,8 @@ final class ReceiveQueue {
     private final Map<Long, Object> claimed = new HashMap<>();
 
     private final ArrayDeque<PostedReceive> free = new ArrayDeque<>(2);
-    final PostedReceives tagged = new PostedReceives(this::blank);
-    final PostedReceives untagged = new PostedReceives(this::blank);
+    final PostedReceives tagged = new PostedReceives(this::blank, Operation.TAGGED);
+    final PostedReceives untagged = new PostedReceives(this::blank, 0);
 
     /** The endpoint that counts receives which no message matched; null for a shared queue. */
     @Nullable
@@ -96,23 +96,9 @@ final class ReceiveQueue {
         if (lentTo != null || !held.isEmpty() || (modifiers & ~Operation.TAGGED) != 0) {
             return 0;
         }
-        PostedReceives posted = posted(modifiers != 0);
-        int end = from + Math.min(count, completions.room());
-        int at = from;
-        for (; at < end; at++) {
-            Operation operation = operations[at];
-            if (!Checks.isSimple(operation, Operation.Kind.RECEIVE, modifiers, ReceiveContext.ANY_PEER)
-                    || operation.buffer(0).isReadOnly()) {
-                break;
-            }
-            PostedReceive receive = posted.blank();
-            receive.bytes.set(operation.buffer(0), operation.offset(0), operation.length(0));
-            receive.describe(operation.offset(0), operation.tag(), operation.ignore(), modifiers, operation.context());
-            receive.acceptAnyPeer();
-            posted.post();
-        }
-        completions.reserve(at - from);
-        return at - from;
+        int posted = posted(modifiers != 0).postRun(operations, from, Math.min(count, completions.room()));
+        completions.reserve(posted);
+        return posted;
     }
 
     private boolean postSlowly(PostedReceive receive, @Nullable Peer source) {

@@ -18,6 +18,10 @@ final class Send extends Outbound {
     /** Whether the channel holds it. */
     boolean inFlight;
 
+    /** The messages that it stands for, if it is more than one. */
+    @Nullable
+    Pack pack;
+
     @Nullable
     CoreCounter trigger;
 

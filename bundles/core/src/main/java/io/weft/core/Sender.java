@@ -21,6 +21,9 @@ import org.jspecify.annotations.Nullable;
 final class Sender {
     static final Failure CANCELED = new Failure(ErrorCode.CANCELED, "the operation was cancelled");
 
+    /** With these all pending, messages go one by one. */
+    private static final int MOST_PACKS = Channel.MAX_PENDING / Header.PACK_MESSAGES;
+
     private final CoreEndpoint endpoint;
     private final CoreCompletionQueue completions;
     private final Checks checks;
@@ -30,6 +33,9 @@ final class Sender {
     private final Timer unfencing;
     /** Filled for the next post, and used again at once if the channel does not keep it. */
     private Send spare = new Send(this);
+
+    private final ArrayDeque<Pack> freePacks = new ArrayDeque<>(1);
+    private int packs;
 
     private @Nullable Peer unflushed;
     private @Nullable Peer refused;
@@ -84,7 +90,19 @@ final class Sender {
         toFlush(peer);
         int flags = headerFlags(modifiers);
         int longest = (modifiers & Operation.INJECT) != 0 ? checks.injectSize : checks.messageSize;
-        int end = from + Math.min(count, Math.min(queueLimit - peer.pendingCount, completions.room()));
+        int most = Math.min(count, Math.min(queueLimit - peer.pendingCount, completions.room()));
+        boolean packable = channel.carriesPacks() && (flags & ~Header.TAGGED) == 0;
+        if (packable && most >= Pack.FEWEST_MESSAGES && operations[from].length(0) <= Pack.LONGEST_MESSAGE) {
+            Pack pack = borrowPack();
+            if (pack != null) {
+                pack.fill(operations, from, most, Math.min(longest, Pack.LONGEST_MESSAGE));
+                if (pack.count >= Pack.FEWEST_MESSAGES) {
+                    return givePack(pack, modifiers, peer, channel);
+                }
+                freePacks.addLast(pack);
+            }
+        }
+        int end = from + most;
         int at = from;
         for (; at < end; at++) {
             Operation operation = operations[at];
@@ -99,6 +117,53 @@ final class Sender {
             give(send, peer, channel);
         }
         return at - from;
+    }
+
+    private @Nullable Pack borrowPack() {
+        if (freePacks.isEmpty() && packs < MOST_PACKS) {
+            packs++;
+            return new Pack();
+        }
+        return freePacks.pollLast();
+    }
+
+    /** As {@link #give}, for all of a pack's messages. Returns how many those are. */
+    private int givePack(Pack pack, int modifiers, Peer peer, Channel channel) {
+        int count = pack.count;
+        Send send = spare;
+        // The pack is a copy already, so it need not be injected.
+        send.describeMessage(
+                headerFlags(modifiers) | Header.PACKED | Header.HAS_DATA, modifiers & ~Operation.INJECT, 0, 0);
+        send.data = count;
+        send.length = pack.length();
+        send.payload.set(pack.bytes, 0, send.length);
+        if (channel.send(send)) {
+            completions.reserve(count);
+            reportPack(send, pack, peer);
+        } else {
+            send.pack = pack;
+            keep(send, peer, count);
+            markInFlight(send, peer);
+        }
+        return count;
+    }
+
+    private void reportPack(Send send, Pack pack, Peer peer) {
+        Failure failure = send.failure;
+        if (failure == null && send.is(Operation.SILENT) && !endpoint.counts) {
+            peer.sentMessages += pack.count;
+            peer.sentBytes += pack.payloadBytes;
+            completions.unreserve(pack.count);
+        } else {
+            for (int index = 0; index < pack.count; index++) {
+                send.context = pack.contexts[index];
+                send.tag = pack.tag(index);
+                send.length = pack.size(index);
+                send.failure = failure;
+                report(send, peer);
+            }
+        }
+        freePacks.addLast(pack);
     }
 
     private static int headerFlags(int modifiers) {
@@ -143,7 +208,7 @@ final class Sender {
         }
         Channel channel = peer.direct;
         if (channel == null || send.is(Operation.FENCE)) {
-            keep(send, peer);
+            keep(send, peer, 1);
             start(send, peer);
         } else {
             toFlush(peer);
@@ -158,7 +223,7 @@ final class Sender {
             completions.reserve();
             report(send, peer);
         } else {
-            keep(send, peer);
+            keep(send, peer, 1);
             markInFlight(send, peer);
         }
     }
@@ -168,7 +233,7 @@ final class Sender {
         if (!hasRoom(peer)) {
             return refuse(peer);
         }
-        keep(send, peer);
+        keep(send, peer, 1);
         send.trigger = counter;
         send.threshold = operation.threshold();
         counter.hold(send);
@@ -181,12 +246,12 @@ final class Sender {
         flush();
     }
 
-    /** Makes the spare a pending operation. */
-    private void keep(Send send, Peer peer) {
-        completions.reserve();
+    /** Makes the spare pending, as so many operations. */
+    private void keep(Send send, Peer peer, int operations) {
+        completions.reserve(operations);
         send.peer = peer;
         peer.pending.append(send.node);
-        peer.pendingCount++;
+        peer.pendingCount += operations;
         if (send.is(Operation.INJECT)) {
             send.payload.detach();
         }
@@ -260,7 +325,8 @@ final class Sender {
         Peer peer = Objects.requireNonNull(send.peer, "an operation was completed twice");
         send.peer = null;
         send.node.unlink();
-        peer.pendingCount--;
+        Pack pack = send.pack;
+        peer.pendingCount -= pack == null ? 1 : pack.count;
         if (send.inFlight) {
             send.inFlight = false;
             if (--peer.inFlightCount == 0 && !peer.fenced.isEmpty()) {
@@ -268,7 +334,12 @@ final class Sender {
                 unfencing.schedule(0);
             }
         }
-        report(send, peer);
+        if (pack == null) {
+            report(send, peer);
+        } else {
+            send.pack = null;
+            reportPack(send, pack, peer);
+        }
         send.payload.clear();
         send.result.clear();
         send.next = null;
@@ -327,6 +398,7 @@ final class Sender {
 
     private static boolean withdraw(Send send) {
         return send.inFlight
+                && send.pack == null
                 && Objects.requireNonNull(send.peer).channels.get(0).channel.withdraw(send);
     }
 

@@ -273,6 +273,11 @@ final class Session implements Connection, Control.Reader {
     }
 
     @Override
+    public boolean carriesPacks() {
+        return true;
+    }
+
+    @Override
     public void flush() {
         outgoing.flush();
     }

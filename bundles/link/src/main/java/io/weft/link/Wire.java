@@ -70,8 +70,10 @@ final class Wire {
 
     /** What a frame counts against the receiver's credit: all that it may have to hold for the application. */
     static int charge(Header frame, boolean announced) {
-        if (frame.kind == Header.MESSAGE || announced) {
-            return Inbox.MESSAGE_OVERHEAD + (announced ? 0 : frame.length);
+        if (announced) {
+            return Inbox.MESSAGE_OVERHEAD;
+        } else if (frame.kind == Header.MESSAGE) {
+            return frame.messages() * Inbox.MESSAGE_OVERHEAD + frame.length;
         }
         return frame.kind == Header.WRITE && frame.has(Header.HAS_DATA) ? Inbox.MESSAGE_OVERHEAD : 0;
     }

@@ -18,6 +18,14 @@ public interface Channel {
      */
     boolean send(Outbound operation);
 
+    /**
+     * Whether it keeps a message's {@link Header#PACKED} flag, and gives such a message whole to the peer's {@link
+     * Inbox#deliver}. Core then sends a batch of small messages as one.
+     */
+    default boolean carriesPacks() {
+        return false;
+    }
+
     /** Gives back an operation that has not begun to leave, if it can. It then forgets it, and does not complete it. */
     default boolean withdraw(Outbound operation) {
         return false;

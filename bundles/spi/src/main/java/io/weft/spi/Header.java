@@ -22,6 +22,15 @@ public class Header {
     public static final int DELIVERY_COMPLETE = 1 << 3;
     /** An atomic operation returns the old values. */
     public static final int FETCH = 1 << 4;
+    /**
+     * The bytes are several small messages, as many as the remote data says, which only core can take apart. They go
+     * only to a channel that {@link Channel#carriesPacks}.
+     */
+    public static final int PACKED = 1 << 5;
+
+    // The most that a pack holds.
+    public static final int PACK_MESSAGES = 64;
+    public static final int PACK_BYTES = 4096;
 
     public int kind;
     public int flags;
@@ -42,6 +51,11 @@ public class Header {
 
     public final boolean has(int anyOfFlags) {
         return (flags & anyOfFlags) != 0;
+    }
+
+    /** How many messages a message stands for: 1, unless it is {@link #PACKED}. Within bounds, whatever a peer wrote. */
+    public final int messages() {
+        return has(PACKED) ? (int) Math.max(1, Math.min(data, PACK_MESSAGES)) : 1;
     }
 
     public final void addRemote(long address, int bytes, long key) {

@@ -172,9 +172,11 @@ public final class Segments {
 
     private static void copyInBulk(
             ByteBuffer source, int sourceOffset, ByteBuffer target, int targetOffset, int bytes) {
-        if (sourceOffset + bytes > source.limit() || targetOffset + bytes > target.limit()) {
+        if (bytes == 0) {
+            return;
+        } else if (sourceOffset + bytes > source.limit() || targetOffset + bytes > target.limit()) {
             target.duplicate().clear().put(targetOffset, source.duplicate().clear(), sourceOffset, bytes);
-        } else if (bytes > 0) {
+        } else {
             target.put(targetOffset, source, sourceOffset, bytes);
         }
     }

@@ -40,6 +40,7 @@ public abstract class ConformanceKit {
             Peeking::new,
             MultiReceive::new,
             Completing::new,
+            Batches::new,
             Counting::new,
             RemoteMemory::new,
             Protection::new,

@@ -61,7 +61,7 @@ final class Records {
     }
 
     static int flags(long word) {
-        return (int) (word >>> FLAGS_SHIFT) & (Header.TAGGED | Header.HAS_DATA);
+        return (int) (word >>> FLAGS_SHIFT) & (Header.TAGGED | Header.HAS_DATA | Header.PACKED);
     }
 
     static int padded(int length) {

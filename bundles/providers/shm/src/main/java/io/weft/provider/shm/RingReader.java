@@ -12,7 +12,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads {@link Records}, trusting nothing in them, and presents their frames. */
 final class RingReader {
-    private static final int RECORDS_PER_POLL = 256;
+    /** A few hundred small messages, packed or not. */
+    private static final int BYTES_PER_POLL = 8 * 1024;
 
     private final Segment segment;
     private final Doorbell doorbell;
@@ -77,13 +78,12 @@ final class RingReader {
             return 0;
         }
         // After a wait, the first record goes up at once: a look for a second may cost a cache miss.
-        int most = wasEmpty ? 1 : RECORDS_PER_POLL;
+        long stop = head + (wasEmpty ? 1 : BYTES_PER_POLL);
         wasEmpty = false;
-        long stop = head + capacity;
         int count = 0;
-        while (read(word) && ++count < most && head < stop && !paused) {
-            word = nextWord();
-            if (word == 0) {
+        while (read(word)) {
+            count++;
+            if (head >= stop || paused || (word = nextWord()) == 0) {
                 break;
             }
         }

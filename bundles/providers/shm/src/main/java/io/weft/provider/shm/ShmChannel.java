@@ -189,6 +189,11 @@ final class ShmChannel implements Connection {
     }
 
     @Override
+    public boolean carriesPacks() {
+        return true;
+    }
+
+    @Override
     public void flush() {
         Pipe open = pipe;
         if (open != null) {

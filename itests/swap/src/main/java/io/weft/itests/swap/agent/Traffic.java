@@ -9,6 +9,7 @@ import io.weft.api.Completions;
 import io.weft.api.Endpoint;
 import io.weft.api.Event;
 import io.weft.api.MemoryRegion;
+import io.weft.api.Operation;
 import io.weft.api.PeerStatus;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -18,6 +19,7 @@ import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
@@ -130,6 +132,8 @@ final class Traffic implements AutoCloseable {
         private final Accesses accesses;
         private final Completions batch = endpoint.completions().newBatch(2 * SLOTS);
         private final Ledger ledger = new Ledger();
+        private final Operation[] sends =
+                Stream.generate(Operation::new).limit(SLOTS).toArray(Operation[]::new);
         private long lastCompletionNanos = System.nanoTime();
         private long lastArrivalNanos = System.nanoTime();
 
@@ -192,18 +196,23 @@ final class Traffic implements AutoCloseable {
             }
         }
 
+        /** Posts from every free buffer in one batch, so that small messages cross a swap packed as well as alone. */
         private void send() {
-            for (int slot = 0; slot < SLOTS && (load == Load.MIXED || ledger.sent <= ledger.received); slot++) {
+            int count = 0;
+            for (int slot = 0; slot < SLOTS && (load == Load.MIXED || ledger.sent + count <= ledger.received); slot++) {
                 if (sending[slot] < 0) {
-                    long number = ledger.sent;
+                    long number = ledger.sent + count;
                     int size = script.size(number);
                     script.fill(sendBuffers[slot], number, size);
-                    long context = number * SLOTS + slot;
-                    if (!ledger.posted(endpoint.sendTagged(sendBuffers[slot], 0, size, peer, number, context))) {
-                        return;
-                    }
-                    sending[slot] = ledger.sent++;
+                    sends[count++]
+                            .send(peer)
+                            .buffer(sendBuffers[slot], 0, size)
+                            .tag(number)
+                            .context(number * SLOTS + slot);
                 }
+            }
+            for (int i = 0, accepted = endpoint.post(sends, 0, count); ledger.posted(i < accepted); i++) {
+                sending[(int) (sends[i].context() % SLOTS)] = ledger.sent++;
             }
         }
 
