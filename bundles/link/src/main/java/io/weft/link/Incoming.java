@@ -178,9 +178,9 @@ final class Incoming {
         if ((credit.isLow() && credit.renew())
                 || fresh - told >= FRAMES_PER_STATUS
                 || untoldBytes >= BYTES_PER_STATUS) {
-            session.sendStatus();
+            session.acknowledger.tellNow();
         } else {
-            session.sendStatusSoon();
+            session.acknowledger.tellSoon();
         }
     }
 
@@ -255,7 +255,7 @@ final class Incoming {
             target.complete();
         }
         if (owesStatus()) {
-            session.sendStatus();
+            session.acknowledger.tellNow();
         }
     }
 

@@ -6,12 +6,10 @@ import io.weft.api.Failure;
 import io.weft.api.Route;
 import io.weft.spi.Connection;
 import io.weft.spi.DomainContext;
-import io.weft.spi.Header;
 import io.weft.spi.Inbox;
 import io.weft.spi.Outbound;
 import io.weft.spi.Timer;
 import io.weft.spi.support.Exchange;
-import io.weft.spi.support.OutboundQueue;
 import io.weft.spi.support.Protocol;
 import io.weft.spi.support.ThrottledLog;
 import java.net.InetAddress;
@@ -21,7 +19,6 @@ import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.ObjLongConsumer;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Session implements Connection, Control.Reader {
     private static final ThrottledLog LOG = new ThrottledLog(Session.class);
-    private static final long STATUS_DELAY_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+
     /** How long a dead peer's paths may take to deliver what it had sent, and a live dialler to come back. */
     private static final long GRACE_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
     /** It passes in ticks, so that a pause of this process does not use it up. */
@@ -47,11 +44,10 @@ final class Session implements Connection, Control.Reader {
     final Paths paths;
     final Outgoing outgoing;
     final Liveness liveness;
-    /** The application's operations that wait for credit or for a path. */
-    private final OutboundQueue waiting = new OutboundQueue();
+    final Acknowledger acknowledger;
 
     private final Timer advancing;
-    private final Timer status;
+
     private final Timer ending;
 
     // Set by bind, which follows the constructor at once: an accepted session must exist before its inbox does.
@@ -62,7 +58,7 @@ final class Session implements Connection, Control.Reader {
     Credit credit;
 
     @SuppressWarnings("NullAway.Init")
-    private Exchange exchange;
+    private Allowance allowance;
 
     @SuppressWarnings("NullAway.Init")
     private Inbox inbox;
@@ -83,9 +79,6 @@ final class Session implements Connection, Control.Reader {
     private int graceTicks;
     private boolean doomed;
     private boolean closed;
-    private boolean statusDue;
-    private long creditUsed;
-    private long creditLimit;
 
     Session(LinkDomain domain, Credentials credentials, @Nullable Port port, Address peer, long id) {
         this.domain = domain;
@@ -98,14 +91,15 @@ final class Session implements Connection, Control.Reader {
         outgoing = new Outgoing(this);
         liveness = new Liveness(this);
         advancing = context.timer(this::advance);
-        status = context.timer(this::statusTimerFired);
+        acknowledger = new Acknowledger(this);
         ending = context.timer(this::graceTick);
     }
 
     void bind(Inbox bound) {
         inbox = bound;
         inbox.acceptEverything();
-        exchange = new Exchange(outgoing, inbox, Wire.EAGER_LIMIT, null);
+        Exchange exchange = new Exchange(outgoing, inbox, Wire.EAGER_LIMIT, null);
+        allowance = new Allowance(outgoing, exchange);
         credit = new Credit(inbox, domain.sessions);
         incoming = new Incoming(this, inbox, exchange, credit);
         domain.sessions.add(this);
@@ -233,43 +227,13 @@ final class Session implements Connection, Control.Reader {
     @Override
     public boolean send(Outbound operation) {
         // The usual case, kept shallow: the compiler stops inlining at a fixed depth, and a rail is still beneath.
-        long used = creditUsed + Inbox.MESSAGE_OVERHEAD + operation.length;
         Path path = outgoing.path;
-        if (Wire.isPlain(operation) && used <= creditLimit && path != null && waiting.isEmpty()) {
-            creditUsed = used;
+        if (path != null && allowance.admitPlain(operation)) {
             return (outgoing.hasNoBacklog() && outgoing.appendMessage(operation, path)) || outgoing.queue(operation);
-        }
-        return sendOther(operation);
-    }
-
-    private boolean sendOther(Outbound operation) {
-        if (waiting.isEmpty() && takeCredit(operation)) {
-            return start(operation);
-        }
-        waiting.add(operation);
-        if (outgoing.path == null) {
+        } else if (path == null) {
             liveness.awaitRail();
         }
-        return false;
-    }
-
-    /** With no path nothing is taken, so that nothing completes that may never leave. */
-    private boolean takeCredit(Outbound operation) {
-        long used =
-                creditUsed + Wire.charge(operation, operation.kind == Header.MESSAGE && exchange.announces(operation));
-        if (used > creditLimit || outgoing.path == null) {
-            return false;
-        }
-        creditUsed = used;
-        return true;
-    }
-
-    private boolean start(Outbound operation) {
-        if (!exchange.passes(operation)) {
-            exchange.send(operation);
-            return false;
-        }
-        return outgoing.transmit(operation);
+        return allowance.send(operation);
     }
 
     @Override
@@ -295,11 +259,8 @@ final class Session implements Connection, Control.Reader {
     }
 
     void granted(long limit) {
-        if (limit > creditLimit) {
-            creditLimit = limit;
-            if (!waiting.isEmpty()) {
-                advance();
-            }
+        if (allowance.grant(limit)) {
+            advance();
         }
     }
 
@@ -316,12 +277,7 @@ final class Session implements Connection, Control.Reader {
             outgoing.path.drainOverflow();
         }
         outgoing.doChores();
-        for (Outbound operation; (operation = waiting.peek()) != null && takeCredit(operation); ) {
-            waiting.poll();
-            if (start(operation)) {
-                operation.complete();
-            }
-        }
+        allowance.admitWaiting();
         flush();
         if (outgoing.path == null && hasWork()) {
             liveness.awaitRail();
@@ -337,7 +293,7 @@ final class Session implements Connection, Control.Reader {
     }
 
     boolean hasWork() {
-        return !waiting.isEmpty() || !outgoing.isIdle();
+        return allowance.hasWaiting() || !outgoing.isIdle();
     }
 
     @Override
@@ -345,41 +301,10 @@ final class Session implements Connection, Control.Reader {
         return closed || outgoing.log.sent == outgoing.log.acknowledged;
     }
 
-    // Acknowledging.
-
-    void sendStatus() {
-        Path path = outgoing.path;
-        if (path != null && !path.isCongested()) {
-            path.sendStatus();
-        } else {
-            incoming.tell();
-            sendControlStatus(false);
-        }
-    }
-
-    /** Most acknowledgements ride on frames that go the other way before this is due. */
-    void sendStatusSoon() {
-        if (!statusDue) {
-            statusDue = true;
-            status.schedule(STATUS_DELAY_NANOS);
-        }
-    }
-
-    private void statusTimerFired() {
-        statusDue = false;
-        if ((credit.isLow() && credit.topUp()) || incoming.owesStatus()) {
-            sendStatus();
-        }
-    }
-
     @Override
     public void resume() {
-        if (!closed && credit.isLow()) {
-            if (credit.renew()) {
-                sendStatus();
-            } else {
-                sendStatusSoon();
-            }
+        if (!closed) {
+            acknowledger.renewCredit();
         }
     }
 
@@ -479,8 +404,9 @@ final class Session implements Connection, Control.Reader {
         outgoing.path = null;
         paths.closeAll(CLOSED);
         liveness.close();
-        statusDue = true;
-        Stream.of(advancing, status, ending).forEach(Timer::cancel);
+        acknowledger.close();
+        advancing.cancel();
+        ending.cancel();
         domain.sessions.remove(this);
         if (port != null) {
             port.ended(this);
