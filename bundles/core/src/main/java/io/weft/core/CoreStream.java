@@ -347,6 +347,11 @@ final class CoreStream extends WaitableHandle implements StreamEndpoint, StreamT
             endOutput();
         });
         domain.linger(this, this::isDrained);
+        abort();
+    }
+
+    @Override
+    public void abort() {
         domain.runGated(this::discard);
         domain.fabric().platform.driver.settle();
     }

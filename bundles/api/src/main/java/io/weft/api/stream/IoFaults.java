@@ -27,6 +27,10 @@ final class IoFaults {
         };
     }
 
+    static IOException ofListening(WeftException fault) {
+        return fault.code() == ErrorCode.IO ? caused(new BindException(fault.getMessage()), fault) : ofSetUp(fault);
+    }
+
     /** Sets the thread's interrupt again, since the exception that took it is not passed on. */
     static InterruptedIOException interrupted(int bytesTransferred) {
         Thread.currentThread().interrupt();

@@ -49,12 +49,26 @@ final class SocketSettings {
         sizesFixed = true;
     }
 
+    /** As on TCP, a linger of 0 makes a close tell the peer that the stream is not complete. */
+    synchronized boolean abortsAtClose() {
+        return Integer.valueOf(0).equals(inert.get(SocketOptions.SO_LINGER));
+    }
+
+    static boolean isInRange(int id, Object value) {
+        return switch (id) {
+            case SocketOptions.SO_SNDBUF, SocketOptions.SO_RCVBUF -> (Integer) value >= 0;
+            case SocketOptions.IP_TOS -> (Integer) value >= 0 && (Integer) value <= 0xff;
+            default -> true;
+        };
+    }
+
     synchronized void set(int id, Object value) throws SocketException {
         switch (id) {
             case SocketOptions.SO_TIMEOUT -> timeoutMillis = (Integer) value;
             case SocketOptions.SO_SNDBUF -> sizes = sizesFixed ? sizes : sizes.withSendBufferSize(nearest(value));
             case SocketOptions.SO_RCVBUF -> sizes = sizesFixed ? sizes : sizes.withReceiveBufferSize(nearest(value));
-            case SocketOptions.SO_LINGER -> inert.put(id, value instanceof Integer ? value : -1);
+            case SocketOptions.SO_LINGER ->
+                inert.put(id, value instanceof Integer seconds ? Math.max(seconds, -1) : -1);
             default -> {
                 if (inert.replace(id, value) == null) {
                     throw unknown(id);

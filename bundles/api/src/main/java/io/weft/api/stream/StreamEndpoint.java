@@ -95,4 +95,7 @@ public interface StreamEndpoint extends Waitable {
      */
     @Override
     void close();
+
+    /** Closes at once, without ending the output: the peer reads the bytes that had arrived, and then a failure. */
+    void abort();
 }

@@ -24,6 +24,9 @@ final class StreamOutput extends OutputStream {
     @Override
     public void write(byte[] bytes, int offset, int length) throws IOException {
         Objects.checkFromIndexSize(offset, length, bytes.length);
+        if (length == 0) {
+            return;
+        }
         ByteBuffer source = ByteBuffer.wrap(bytes);
         int done = 0;
         try {

@@ -118,7 +118,7 @@ final class StreamSocketImpl extends SocketImpl {
             listener = openDomain().listen(wanted, settings.sizes(), Math.min(backlog, LONGEST_BACKLOG));
             localport = SocketDomain.socketAddress(listener.address()).getPort();
         } catch (WeftException fault) {
-            throw IoFaults.ofSetUp(fault);
+            throw IoFaults.ofListening(fault);
         }
     }
 
@@ -226,7 +226,7 @@ final class StreamSocketImpl extends SocketImpl {
 
     @Override
     protected <T> void setOption(SocketOption<T> name, T value) throws IOException {
-        if (!name.type().isInstance(value)) {
+        if (!name.type().isInstance(value) || !SocketSettings.isInRange(idOf(name), value)) {
             throw new IllegalArgumentException(name + " cannot be " + value);
         }
         settings.set(idOf(name), value);
@@ -259,7 +259,9 @@ final class StreamSocketImpl extends SocketImpl {
             used = closed ? null : domain;
             closed = true;
         }
-        if (open != null) {
+        if (open instanceof StreamEndpoint stream && settings.abortsAtClose()) {
+            stream.abort();
+        } else if (open != null) {
             open.close();
         }
         if (used != null) {

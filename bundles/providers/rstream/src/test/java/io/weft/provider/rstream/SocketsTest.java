@@ -83,6 +83,32 @@ class SocketsTest {
         assertThatThrownBy(() -> sockets.createSocket(LOOPBACK, port)).isInstanceOf(ConnectException.class);
     }
 
+    @ParameterizedTest
+    @MethodSource(Rig.LOWERS)
+    void aCloseWithNoLingerDoesNotLookLikeTheEnd(String lower) throws Exception {
+        connect(lower);
+        client.getOutputStream().write(7);
+        assertThat(accepted.getInputStream().read()).isEqualTo(7);
+
+        client.setSoLinger(true, 0);
+        client.close();
+
+        assertThatThrownBy(() -> accepted.getInputStream().read()).isInstanceOf(SocketException.class);
+        accepted.getOutputStream().write(new byte[0]);
+    }
+
+    @Test
+    void badOptionsAreRefusedAsBySockets() throws Exception {
+        connect("tcp");
+
+        assertThatThrownBy(() -> client.setOption(StandardSocketOptions.SO_SNDBUF, -1))
+                .isInstanceOf(IllegalArgumentException.class);
+        assertThatThrownBy(() -> client.setOption(StandardSocketOptions.IP_TOS, 256))
+                .isInstanceOf(IllegalArgumentException.class);
+        assertThat(client.setOption(StandardSocketOptions.SO_LINGER, -5).getSoLinger())
+                .isEqualTo(-1);
+    }
+
     @Test
     void aTimeoutLeavesTheSocketUsable() throws Exception {
         connect("tcp");
