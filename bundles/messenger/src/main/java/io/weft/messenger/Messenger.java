@@ -24,20 +24,21 @@ import org.osgi.annotation.versioning.ProviderType;
  * }
  * }</pre>
  *
- * <p>One peer's events and messages are handled in order, one at a time, on a thread of that peer's own. So a handler
- * may block, even on a request to the same peer, and holds up that peer alone. A tag has one handler, the latest: set it
- * before listening or connecting, since a message with no handler fails at its sender.
+ * <p>One peer's events and messages are handled in order, one at a time, on the messenger's threads. A handler may
+ * block, even on a request to the same peer, and holds up that peer alone; only one that has been quick until then can
+ * delay the others, for about a millisecond. A tag has one handler, the latest: set it before listening or connecting,
+ * since a message with no handler fails at its sender.
  */
 @ProviderType
 public interface Messenger extends AutoCloseable {
-    /** Takes a message. What it throws fails the sender's future. Called from several threads, one for each peer. */
+    /** Takes a message. What it throws fails the sender's future. Called from several threads at once. */
     @ConsumerType
     @FunctionalInterface
     interface Handler {
         void handle(Message message) throws Exception;
     }
 
-    /** Answers a request. What it throws fails the sender's future. Called from several threads, one for each peer. */
+    /** Answers a request. What it throws fails the sender's future. Called from several threads at once. */
     @ConsumerType
     @FunctionalInterface
     interface Responder<R> {
@@ -62,6 +63,18 @@ public interface Messenger extends AutoCloseable {
 
     /** As {@link #onRequest}, but the peer's next message is handled without waiting for the reply. */
     void onRequestAsync(long tag, Responder<CompletionStage<byte[]>> responder);
+
+    /**
+     * As {@link #onRequestAsync}, but outside the order of a peer's messages and events: the responder is called side by
+     * side, and one that blocks holds up no other tag.
+     *
+     * @param mostRunning how many calls of the responder may be under way, for all peers together
+     * @param mostWaiting how many more requests may wait; the next fails at its sender with {@code LIMIT}
+     */
+    void onConcurrentRequest(long tag, int mostRunning, int mostWaiting, Responder<CompletionStage<byte[]>> responder);
+
+    /** Leaves a tag with no handler, also for the messages that have arrived and wait. */
+    void removeHandler(long tag);
 
     /** Adds a listener that hears of each new peer, before its first message. */
     void onPeerUp(Consumer<Peer> listener);

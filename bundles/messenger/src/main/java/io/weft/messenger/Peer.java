@@ -11,11 +11,11 @@ import org.osgi.annotation.versioning.ProviderType;
  * One connection to another messenger. It outlives provider swaps; once down it stays down, and a peer that restarted
  * is connected to anew. Thread-safe.
  *
- * <p>Sending copies the bytes and never blocks. Each future completes once, on a thread of this peer's own, and fails
+ * <p>Sending copies the bytes, and only {@link #call} blocks. Each future completes once, on a thread of this peer's own, and fails
  * with a {@link WeftException} whose code says whether the peer's handler ran:
  *
  * <ul>
- *   <li>it did not: {@code LIMIT} (too large, or the queue is full), {@code UNSUPPORTED} (no handler), {@code CLOSED};
+ *   <li>it did not: {@code LIMIT} (too large, or a queue is full), {@code UNSUPPORTED} (no handler), {@code CLOSED};
  *   <li>it did, and threw or gave a reply that is too large: {@code REJECTED};
  *   <li>it may have, or may yet: {@code TIMED_OUT}, and every other code, which means that the peer is down.
  * </ul>
@@ -40,8 +40,20 @@ public interface Peer extends AutoCloseable {
 
     CompletableFuture<byte[]> request(long tag, byte[] bytes, Duration timeout);
 
+    /** Sends a request and waits for the reply, with the options' timeout. */
+    byte[] call(long tag, byte[] bytes) throws InterruptedException;
+
     /**
-     * Waits until a message of that size would not find the queue full, as is so once the peer is down.
+     * Sends a request and waits for the reply. It is the quickest way, since this thread reads the reply itself. It
+     * waits for room in the queue, within the same timeout.
+     *
+     * @throws WeftException as a future would fail
+     * @throws InterruptedException and the handler may have run, or may yet
+     */
+    byte[] call(long tag, byte[] bytes, Duration timeout) throws InterruptedException;
+
+    /**
+     * Waits until a message of that size would not find the queue full, as is so once the peer is closed or down.
      *
      * @return false if the time ran out first
      */

@@ -15,6 +15,7 @@ import io.weft.api.Event;
 import io.weft.api.Failure;
 import io.weft.api.Hints;
 import io.weft.api.Weft;
+import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.concurrent.CompletableFuture;
@@ -30,6 +31,12 @@ import org.junit.jupiter.params.provider.MethodSource;
 class BadPeerTest {
     private static final int MESSAGE = 0;
     private static final int REPLY = 2;
+    private static final byte[] TERMS = ByteBuffer.allocate(16)
+            .put(bytes("WMS1"))
+            .putInt(1 << 30)
+            .putInt(99)
+            .putInt(99)
+            .array();
 
     @RegisterExtension
     final Fixture fixture = new Fixture();
@@ -51,6 +58,7 @@ class BadPeerTest {
                 headers(MESSAGE, Integer.MAX_VALUE, 1),
                 headers(MESSAGE, 10_000, 2),
                 headers(REPLY, 0, 1),
+                headers(MESSAGE, 0, 2).putLong(32, 1),
                 headers(MESSAGE, 0, 5));
     }
 
@@ -64,19 +72,39 @@ class BadPeerTest {
         server.onRequestAsync(2, request -> new CompletableFuture<>());
         Address address = server.listen(ANY_PORT);
         Peer good = fixture.connect(address);
-        byte[] terms = ByteBuffer.allocate(16)
-                .put(bytes("WMS1"))
-                .putInt(1 << 20)
-                .putInt(99)
-                .putInt(99)
-                .array();
         try (Domain domain = Weft.registry().openDomain(Hints.any());
-                Endpoint bad = domain.connect(address, terms, EndpointOptions.defaults())) {
+                Endpoint bad = domain.connect(address, TERMS, EndpointOptions.defaults())) {
             assertThat(bad.sendTagged(batch, 0, batch.capacity(), Endpoint.ANY_PEER, 0, 0))
                     .isTrue();
             assertThat(down.get().code()).isEqualTo(ErrorCode.PROTOCOL);
         }
         assertThat(good.request(1, bytes("fine")).get()).isEqualTo(bytes("fine"));
+    }
+
+    @Test
+    void aLengthThatNoBytesFollowTakesNoMemory() throws Exception {
+        Messenger server = fixture.open(OPTIONS.withMessageSize(1 << 30));
+        CompletableFuture<Failure> down = new CompletableFuture<>();
+        server.onPeerDown((peer, failure) -> down.complete(failure));
+        Address address = server.listen(ANY_PORT);
+        try (Domain domain = Weft.registry().openDomain(Hints.any());
+                Endpoint bad = domain.connect(address, TERMS, EndpointOptions.defaults())) {
+            Fixture.await("it is accepted", () -> !server.peers().isEmpty());
+            long before = allocatedByHandlerThreads();
+            assertThat(bad.sendTagged(headers(MESSAGE, 1 << 30, 1), 0, 24, Endpoint.ANY_PEER, 0, 0))
+                    .isTrue();
+            assertThat(bad.sendTagged(ByteBuffer.allocate(1), 0, 1, Endpoint.ANY_PEER, 1, 0))
+                    .isTrue();
+            assertThat(down.get().message()).contains("cut short");
+            assertThat(allocatedByHandlerThreads() - before).isLessThan(16 << 20);
+        }
+    }
+
+    private static long allocatedByHandlerThreads() {
+        var threads = (com.sun.management.ThreadMXBean) ManagementFactory.getThreadMXBean();
+        return Fixture.threads("weft-handler").stream()
+                .mapToLong(thread -> threads.getThreadAllocatedBytes(thread.getId()))
+                .sum();
     }
 
     @Test

@@ -56,7 +56,8 @@ class ExchangeTest {
     void messagesOfEverySizeComeBackWhole() throws Exception {
         Peer peer = fixture.connect(echoServer());
         Random random = new Random(1);
-        for (int size : new int[] {0, 1, 8167, 8168, 8169, 8192, 65_537, OPTIONS.messageSize()}) {
+        for (int size :
+                new int[] {0, 1, 8167, 8168, 8169, 8192, 65_536, 65_537, (1 << 20) + 1, OPTIONS.messageSize()}) {
             byte[] content = new byte[size];
             random.nextBytes(content);
             assertThat(Arrays.mismatch(peer.request(1, content).get(), content)).isEqualTo(-1);
@@ -127,6 +128,23 @@ class ExchangeTest {
     }
 
     @Test
+    void anExceptionThatCannotBePrintedIsStillAnswered() throws Exception {
+        Messenger server = fixture.open();
+        server.onMessage(1, message -> {
+            throw new IllegalStateException() {
+                private static final long serialVersionUID = 1;
+
+                @Override
+                public String getMessage() {
+                    throw new UnsupportedOperationException();
+                }
+            };
+        });
+        Peer peer = fixture.connect(server.listen(ANY_PORT));
+        assertThat(failureOf(peer.send(1, NOTHING)).code()).isEqualTo(ErrorCode.REJECTED);
+    }
+
+    @Test
     void aBlockedHandlerFillsItsOwnPeersQueueAndNoOther() throws Exception {
         Messenger server = fixture.open(OPTIONS.withQueue(3, 1000));
         CountDownLatch release = new CountDownLatch(1);
@@ -182,13 +200,15 @@ class ExchangeTest {
 
     @Test
     void anIdleMessengerSleeps() throws Exception {
-        fixture.connect(echoServer()).request(1, NOTHING).get();
-        List<Thread> progress = threads("weft-messenger");
-        assertThat(progress).hasSize(2);
+        Peer peer = fixture.connect(echoServer());
+        for (int i = 0; i < 1000; i++) {
+            peer.call(1, NOTHING);
+        }
+        List<Thread> all = threads("weft-(messenger|handler).*");
+        assertThat(all).hasSizeGreaterThanOrEqualTo(4);
         var clock = ManagementFactory.getThreadMXBean();
-        Supplier<Long> used = () -> progress.stream()
-                .mapToLong(t -> clock.getThreadCpuTime(t.getId()))
-                .sum();
+        Supplier<Long> used = () ->
+                all.stream().mapToLong(t -> clock.getThreadCpuTime(t.getId())).sum();
         await("a tenth of a second with no CPU used", () -> {
             long before = used.get();
             LockSupport.parkNanos(100_000_000);

@@ -91,7 +91,10 @@ class LifecycleTest {
         server.close();
         WeftException failure = failureOf(fixture.open().connect(address));
         assertThat(failure.code()).isEqualTo(ErrorCode.UNREACHABLE);
-        assertThat(failure).hasMessageContaining(address.toString());
+        assertThat(failure.getMessage())
+                .startsWith("cannot connect to " + address)
+                .containsOnlyOnce("cannot connect")
+                .containsIgnoringCase("refused");
     }
 
     @Test

@@ -40,13 +40,13 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A messenger on a domain of its own, whose queues one progress thread reads. Thread-safe. A session's lock is taken
+ * A messenger on a domain of its own, whose queues its {@link Poller} reads. Thread-safe. A session's lock is taken
  * before this one's.
  */
-public final class DomainMessenger implements Messenger {
+public final class DomainMessenger implements Messenger, Poller.Queues {
     private static final Logger LOG = LoggerFactory.getLogger(DomainMessenger.class);
     private static final int BATCH = 64;
-    private static final Duration SLEEP = Duration.ofHours(1);
+    private static final String CANNOT_CONNECT = "cannot connect to ";
     /** Lets listeners hear of the peers that were cut off at the very end of the linger. */
     private static final Duration GRACE = Duration.ofMillis(100);
 
@@ -61,12 +61,14 @@ public final class DomainMessenger implements Messenger {
     private final Domain domain;
     private final CompletionQueue completions;
     private final EventQueue events;
+    private final Completions batch;
     private final WaitSet waitSet;
+    private final Poller poller;
     private final EndpointOptions bindings;
     private final Handlers handlers = new Handlers();
     private final Threads threads = new Threads();
     private final Session.Shared shared;
-    private final Thread progress = new Thread(this::run, "weft-messenger");
+    private final Thread watcher = new Thread(this::run, "weft-messenger");
     private final Map<Long, Session> sessions = new ConcurrentHashMap<>();
     private final IdentityHashMap<Endpoint, Attempt> attempts = new IdentityHashMap<>();
     private final List<PassiveEndpoint> listeners = new ArrayList<>();
@@ -75,7 +77,7 @@ public final class DomainMessenger implements Messenger {
 
     private int endpointsClosing;
     private long lastSessionId;
-    private boolean closing;
+    private volatile boolean closing;
     private long lingerEndNanos;
 
     private DomainMessenger(Domain domain, MessengerOptions options) {
@@ -88,15 +90,17 @@ public final class DomainMessenger implements Messenger {
         waitSet.add(completions);
         waitSet.add(events);
         bindings = EndpointOptions.defaults().withCompletions(completions).withEvents(events);
-        shared = new Session.Shared(options, handlers, threads, this::retire);
+        batch = completions.newBatch(BATCH);
+        poller = new Poller(this, waitSet, threads);
+        shared = new Session.Shared(options, handlers, threads, poller, this::retire);
     }
 
     public static DomainMessenger open(FabricRegistry registry, MessengerOptions options) {
         var messenger =
                 new DomainMessenger(registry.openDomain(options.hints().withType(EndpointType.CONNECTED)), options);
         // As with any server, a program that listens lives until it closes.
-        messenger.progress.setDaemon(false);
-        messenger.progress.start();
+        messenger.watcher.setDaemon(false);
+        messenger.watcher.start();
         return messenger;
     }
 
@@ -115,7 +119,21 @@ public final class DomainMessenger implements Messenger {
 
     @Override
     public void onRequestAsync(long tag, Responder<CompletionStage<byte[]>> responder) {
-        handlers.byTag.put(tag, responder);
+        handlers.byTag.put(tag, new Handlers.Handler(responder, null));
+    }
+
+    @Override
+    public void onConcurrentRequest(
+            long tag, int mostRunning, int mostWaiting, Responder<CompletionStage<byte[]>> responder) {
+        if (mostRunning < 1 || mostWaiting < 0) {
+            throw new IllegalArgumentException("mostRunning must be positive, and mostWaiting not negative");
+        }
+        handlers.byTag.put(tag, new Handlers.Handler(responder, new Lane(threads, mostRunning, mostWaiting)));
+    }
+
+    @Override
+    public void removeHandler(long tag) {
+        handlers.byTag.remove(tag);
     }
 
     @Override
@@ -180,13 +198,7 @@ public final class DomainMessenger implements Messenger {
 
     private void run() {
         try {
-            Completions batch = completions.newBatch(BATCH);
-            while (!isDrained()) {
-                int work = pollEvents() + pollCompletions(batch);
-                if (work == 0) {
-                    waitSet.await(SLEEP);
-                }
-            }
+            poller.watch();
         } catch (InterruptedException | RuntimeException fault) {
             LOG.error("The messenger stops, since it cannot make progress", fault);
         } finally {
@@ -194,11 +206,13 @@ public final class DomainMessenger implements Messenger {
         }
     }
 
-    private synchronized boolean isDrained() {
+    @Override
+    public boolean isDrained() {
         return closing && sessions.isEmpty();
     }
 
-    private int pollCompletions(Completions batch) {
+    @Override
+    public int pollCompletions() {
         int count = completions.poll(batch);
         if (count == CompletionQueue.ERROR_AVAILABLE) {
             CompletionError error = Objects.requireNonNull(completions.readError());
@@ -222,7 +236,8 @@ public final class DomainMessenger implements Messenger {
     }
 
     /** The end of a connection that was up needs no event: its receive fails. */
-    private int pollEvents() {
+    @Override
+    public int pollEvents() {
         Event event = events.poll();
         if (event instanceof Event.ConnectionRequested requested) {
             accept(requested.request());
@@ -294,7 +309,9 @@ public final class DomainMessenger implements Messenger {
         closeAside(endpoint);
         CompletableFuture<Peer> future = attempt.future;
         if (future != null) {
-            String message = "cannot connect to " + attempt.address + ": " + failure.message();
+            // A provider may have said as much, but of the numeric address.
+            String cause = failure.message().replaceFirst("^(" + CANNOT_CONNECT + "\\S+: )+", "");
+            String message = CANNOT_CONNECT + attempt.address + ": " + cause;
             threads.aside(() -> future.completeExceptionally(new WeftException(failure.code(), message)));
         }
     }
@@ -303,7 +320,7 @@ public final class DomainMessenger implements Messenger {
         sessions.remove(session.id);
         retiring.add(session);
         closeAside(session.endpoint);
-        wakeUp();
+        poller.wakeUp();
     }
 
     /** Closing lingers for a slow peer, which must not hold up the others. */
@@ -321,14 +338,6 @@ public final class DomainMessenger implements Messenger {
         });
     }
 
-    private void wakeUp() {
-        try {
-            waitSet.wakeUp();
-        } catch (WeftException closed) {
-            LOG.debug("The domain was closed under the messenger", closed);
-        }
-    }
-
     void beginClose() {
         synchronized (this) {
             if (closing) {
@@ -337,13 +346,13 @@ public final class DomainMessenger implements Messenger {
             closing = true;
             lingerEndNanos = System.nanoTime() + TimeUnit.NANOSECONDS.convert(options.linger());
             listeners.forEach(PassiveEndpoint::close);
-            wakeUp();
+            poller.wakeUp();
         }
         sessions.values().forEach(Session::close);
     }
 
     boolean hasEnded() {
-        return !progress.isAlive();
+        return !watcher.isAlive();
     }
 
     @Override
@@ -351,7 +360,7 @@ public final class DomainMessenger implements Messenger {
         beginClose();
         if (!threads.includeCurrent()) {
             try {
-                progress.join();
+                watcher.join();
             } catch (InterruptedException impatient) {
                 Thread.currentThread().interrupt();
             }
@@ -376,8 +385,12 @@ public final class DomainMessenger implements Messenger {
                 deadline = now + Math.max(lingerEndNanos - now, GRACE.toNanos());
             }
             List.of(waitSet, completions, events, domain).forEach(Handle::close);
+            threads.stopHandlers(deadline);
             for (Session session : ended) {
-                session.stopHandlers(deadline);
+                if (!session.isDownReported()) {
+                    threads.aside(session::reportDown);
+                }
+                session.awaitStages(deadline);
             }
         } catch (InterruptedException impatient) {
             Thread.currentThread().interrupt();

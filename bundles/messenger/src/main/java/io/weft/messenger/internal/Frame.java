@@ -14,15 +14,17 @@ import org.jspecify.annotations.Nullable;
  * | kind: 4 | length: 4 | id: 8 | tag: 8 | bytes |   big-endian
  * </pre>
  *
- * <p>Frames travel packed in batches. Bytes that no batch could hold follow as a transport message of their own, and
- * their header ends its batch. A transport message's tag is its number, so that nothing is read past a large one that
- * was lost with its sender.
+ * <p>Frames travel packed in batches. Bytes that no batch could hold follow in transport messages of their own, and
+ * their header ends its batch. Those pieces grow, so a receiver sets aside memory only in proportion to what has really
+ * come. A transport message's tag is its number, so that nothing is read past a large one that was lost with its sender.
  */
 final class Frame {
     static final int HEADER_SIZE = 2 * Integer.BYTES + 2 * Long.BYTES;
     static final int BATCH_SIZE = 8192;
     static final byte[] EMPTY = {};
 
+    private static final int FIRST_PIECE_SIZE = 64 << 10;
+    private static final int PIECE_GROWTH = 16;
     private static final int REASON_CHARS = 1000;
     private static final int REASON_BYTES = 3 * REASON_CHARS;
     private static final Pattern CONTROLS = Pattern.compile("[\\p{Cc}\\p{Cf}]");
@@ -35,7 +37,12 @@ final class Frame {
         REPLY(null),
         THREW(ErrorCode.REJECTED),
         NO_HANDLER(ErrorCode.UNSUPPORTED),
-        CLOSING(ErrorCode.CLOSED);
+        CLOSING(ErrorCode.CLOSED),
+        BUSY(ErrorCode.LIMIT),
+        /** From the sender of the message with this id, who no longer waits. The message is answered all the same. */
+        GIVE_UP(null),
+        /** The answer to a message that was given up. */
+        DROPPED(ErrorCode.TIMED_OUT);
 
         final @Nullable ErrorCode failure;
 
@@ -44,7 +51,13 @@ final class Frame {
         }
 
         boolean isAnswer() {
-            return this != MESSAGE && this != REQUEST;
+            return this != MESSAGE && this != REQUEST && this != GIVE_UP;
+        }
+    }
+
+    record Header(Kind kind, int length, long id, long tag) {
+        Frame with(byte[] bytes) {
+            return new Frame(kind, id, tag, bytes);
         }
     }
 
@@ -70,36 +83,43 @@ final class Frame {
         return CONTROLS.matcher(new String(bytes, StandardCharsets.UTF_8)).replaceAll("?");
     }
 
-    /** Reads one frame. Unless it {@link #isInline}, its bytes are still to be received. */
-    static Frame read(ByteBuffer batch, int messageSize) {
+    /** Where the piece ends that starts at an offset. */
+    static int pieceEnd(int offset, int length) {
+        return (int) Math.min(length, Math.max(FIRST_PIECE_SIZE, (long) PIECE_GROWTH * offset));
+    }
+
+    /** Reads a header, and checks it against the rest of its batch. */
+    static Header readHeader(ByteBuffer batch, int messageSize) {
         if (batch.remaining() < HEADER_SIZE) {
-            throw malformed();
+            throw malformed("its header is cut short");
         }
         int ordinal = batch.getInt();
         int length = batch.getInt();
-        if (ordinal < 0 || ordinal >= KINDS.length || length < 0) {
-            throw malformed();
+        if (ordinal < 0 || ordinal >= KINDS.length) {
+            throw malformed("it is of the unknown kind " + ordinal);
         }
         Kind kind = KINDS[ordinal];
-        if (length > (kind.failure == null ? messageSize : REASON_BYTES)) {
-            throw malformed();
+        int most = kind == Kind.GIVE_UP ? 0 : kind.failure == null ? messageSize : REASON_BYTES;
+        if (length < 0 || length > most) {
+            throw malformed("its length is " + length + ", and the limit " + most);
         }
-        Frame frame = new Frame(kind, batch.getLong(), batch.getLong(), new byte[length]);
-        if (frame.isInline() ? length > batch.remaining() : batch.hasRemaining()) {
-            throw malformed();
+        var header = new Header(kind, length, batch.getLong(), batch.getLong());
+        if (isInline(length) ? length > batch.remaining() : batch.hasRemaining()) {
+            throw malformed("its length does not fit its batch");
         }
-        if (frame.isInline()) {
-            batch.get(frame.bytes);
-        }
-        return frame;
+        return header;
     }
 
-    static WeftException malformed() {
-        return new WeftException(ErrorCode.PROTOCOL, "the peer sent a malformed frame");
+    static WeftException malformed(String why) {
+        return new WeftException(ErrorCode.PROTOCOL, "the peer sent a malformed frame: " + why);
+    }
+
+    static boolean isInline(int length) {
+        return length <= BATCH_SIZE - HEADER_SIZE;
     }
 
     boolean isInline() {
-        return bytes.length <= BATCH_SIZE - HEADER_SIZE;
+        return isInline(bytes.length);
     }
 
     int sizeInBatch() {

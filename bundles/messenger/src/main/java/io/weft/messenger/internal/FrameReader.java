@@ -5,16 +5,21 @@ import io.weft.api.ErrorCode;
 import io.weft.api.ReceiveContext;
 import io.weft.api.WeftException;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** One peer's incoming frames, through one receive at a time. Used by the progress thread alone. */
+/** One peer's incoming frames, through one receive at a time. Used by the one thread that polls. */
 final class FrameReader {
     private final Endpoint endpoint;
     private final long context;
     private final int messageSize;
     private final ByteBuffer batch = ByteBuffer.allocate(Frame.BATCH_SIZE);
-    private @Nullable Frame awaitingBytes;
+    /** The frame whose pieces are coming. */
+    private Frame.@Nullable Header large;
+
+    private byte[] body = Frame.EMPTY;
+    private int filled;
     private long posted;
 
     FrameReader(Endpoint endpoint, long context, int messageSize) {
@@ -24,32 +29,47 @@ final class FrameReader {
     }
 
     void post() {
-        ByteBuffer target = awaitingBytes == null ? batch.clear() : ByteBuffer.wrap(awaitingBytes.bytes);
+        ByteBuffer target = large == null ? batch.clear() : ByteBuffer.wrap(body);
+        int room = target.capacity() - filled;
         // The completion queue has room for every peer's few operations.
-        if (!endpoint.receiveTagged(target, 0, target.capacity(), ReceiveContext.ANY_PEER, posted++, 0, context)) {
+        if (!endpoint.receiveTagged(target, filled, room, ReceiveContext.ANY_PEER, posted++, 0, context)) {
             throw new WeftException(ErrorCode.LIMIT, "the endpoint has no room for a receive");
         }
     }
 
     /** Passes on the frames that a completed receive made whole. */
     void received(int length, Consumer<Frame> sink) {
-        Frame whole = awaitingBytes;
-        if (whole != null) {
-            awaitingBytes = null;
-            if (length != whole.bytes.length) {
-                throw Frame.malformed();
-            }
-            sink.accept(whole);
+        if (large != null) {
+            receivedPiece(large, length, sink);
             return;
         }
         batch.limit(length);
         while (batch.hasRemaining()) {
-            Frame frame = Frame.read(batch, messageSize);
-            if (frame.isInline()) {
-                sink.accept(frame);
+            Frame.Header header = Frame.readHeader(batch, messageSize);
+            byte[] bytes = new byte[Frame.pieceEnd(0, header.length())];
+            if (Frame.isInline(header.length())) {
+                batch.get(bytes);
+                sink.accept(header.with(bytes));
             } else {
-                awaitingBytes = frame;
+                large = header;
+                body = bytes;
             }
         }
+    }
+
+    private void receivedPiece(Frame.Header header, int length, Consumer<Frame> sink) {
+        if (filled + length != body.length) {
+            throw Frame.malformed("a piece of it is cut short");
+        }
+        if (body.length < header.length()) {
+            filled = body.length;
+            body = Arrays.copyOf(body, Frame.pieceEnd(filled, header.length()));
+            return;
+        }
+        Frame whole = header.with(body);
+        large = null;
+        body = Frame.EMPTY;
+        filled = 0;
+        sink.accept(whole);
     }
 }

@@ -98,8 +98,9 @@ final class FrameWriter {
             Frame frame = frames.remove();
             count(frame, -1);
             frame.write(batch);
-            if (!frame.isInline()) {
-                packed.add(ByteBuffer.wrap(frame.bytes));
+            for (int from = 0, to; !frame.isInline() && from < frame.bytes.length; from = to) {
+                to = Frame.pieceEnd(from, frame.bytes.length);
+                packed.add(ByteBuffer.wrap(frame.bytes).slice(from, to - from));
             }
         }
     }

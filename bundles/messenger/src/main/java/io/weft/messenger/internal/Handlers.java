@@ -9,14 +9,15 @@ import io.weft.messenger.Peer;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -24,30 +25,47 @@ import org.slf4j.LoggerFactory;
 final class Handlers {
     private static final Logger LOG = LoggerFactory.getLogger(Handlers.class);
 
-    final Map<Long, Responder<CompletionStage<byte[]>>> byTag = new ConcurrentHashMap<>();
+    /**
+     * What takes a tag's messages.
+     *
+     * @param lane where they run side by side; null if they run in their peer's order
+     */
+    record Handler(
+            Responder<CompletionStage<byte[]>> responder,
+            @Nullable Lane lane,
+            Pace pace,
+            AtomicBoolean hasFailed) {
+        Handler(Responder<CompletionStage<byte[]>> responder, @Nullable Lane lane) {
+            this(responder, lane, new Pace(), new AtomicBoolean());
+        }
+    }
+
+    final Map<Long, Handler> byTag = new ConcurrentHashMap<>();
     final List<Consumer<Peer>> upListeners = new CopyOnWriteArrayList<>();
     final List<BiConsumer<Peer, Failure>> downListeners = new CopyOnWriteArrayList<>();
 
-    /** A peer chooses how often a handler fails, so only the first failure for each tag is a warning. */
-    private final Set<Long> tagsThatFailed = ConcurrentHashMap.newKeySet();
-
     /** Calls the message's handler, and gives its answer to the sink, now or later. */
     void handle(Peer peer, Frame message, int replySize, Consumer<Frame> sink) {
-        Responder<CompletionStage<byte[]>> responder = byTag.get(message.tag);
-        if (responder == null) {
+        Handler handler = byTag.get(message.tag);
+        if (handler == null) {
             sink.accept(Frame.failure(Frame.Kind.NO_HANDLER, message.id, "no handler for tag " + message.tag));
             return;
         }
-        CompletionStage<byte[]> outcome;
+        var outcome = new CompletableFuture<Frame>();
+        long start = System.nanoTime();
         try {
-            outcome = Objects.requireNonNull(
-                    responder.respond(new Message(peer, message.tag, message.bytes)), "the reply is null");
+            var stage = handler.responder.respond(new Message(peer, message.tag, message.bytes));
+            Objects.requireNonNull(stage, "the reply is null")
+                    .thenAccept(reply -> outcome.complete(reply(message, reply, replySize)))
+                    .exceptionally(thrown -> {
+                        outcome.complete(failure(handler, message, thrown));
+                        return null;
+                    });
         } catch (Throwable thrown) {
-            outcome = CompletableFuture.failedFuture(thrown);
+            outcome.complete(failure(handler, message, thrown));
         }
-        outcome.thenApply(reply -> reply(message, reply, replySize))
-                .exceptionally(thrown -> failure(message, thrown))
-                .thenAccept(sink);
+        handler.pace.took(System.nanoTime() - start);
+        var unused = outcome.thenAccept(sink);
     }
 
     private static Frame reply(Frame message, byte[] reply, int replySize) {
@@ -62,16 +80,28 @@ final class Handlers {
         return new Frame(Frame.Kind.REPLY, message.id, 0, reply.clone());
     }
 
-    private Frame failure(Frame message, Throwable thrown) {
+    private static Frame failure(Handler handler, Frame message, Throwable thrown) {
         Throwable cause =
                 thrown instanceof CompletionException && thrown.getCause() != null ? thrown.getCause() : thrown;
-        if (tagsThatFailed.add(message.tag)) {
+        String described;
+        try {
+            described = report(handler, message, cause);
+        } catch (Throwable unprintable) {
+            described = cause.getClass().getName();
+        }
+        return Frame.failure(
+                Frame.Kind.THREW, message.id, "the handler for tag " + message.tag + " failed: " + described);
+    }
+
+    private static String report(Handler handler, Frame message, Throwable cause) {
+        // A peer chooses how often a handler fails, so only its first failure is a warning.
+        if (!handler.hasFailed.getAndSet(true)) {
             LOG.warn(
                     "The handler for tag {} failed; more failures of it are logged at debug level", message.tag, cause);
         } else {
             LOG.debug("The handler for tag {} failed", message.tag, cause);
         }
-        return Frame.failure(Frame.Kind.THREW, message.id, "the handler for tag " + message.tag + " failed: " + cause);
+        return cause.toString();
     }
 
     void up(Peer peer) {

@@ -10,14 +10,14 @@ import io.weft.api.WeftException;
 import io.weft.messenger.MessengerOptions;
 import io.weft.messenger.Peer;
 import java.time.Duration;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -31,10 +31,8 @@ final class Session implements Peer {
     private static final Duration RETRY = Duration.ofMillis(5);
 
     /** What sessions share with their messenger. */
-    record Shared(MessengerOptions options, Handlers handlers, Threads threads, Consumer<Session> onEnd) {}
-
-    /** A message of ours with no answer yet. It keeps its place in the window past its deadline, as the peer has it. */
-    private record Call(Frame message, Consumer<byte[]> succeed, CompletableFuture<?> future, Future<?> deadline) {}
+    record Shared(
+            MessengerOptions options, Handlers handlers, Threads threads, Poller poller, Consumer<Session> onEnd) {}
 
     final long id;
     final Endpoint endpoint;
@@ -44,14 +42,11 @@ final class Session implements Peer {
     private final Shared shared;
     private final FrameReader reader;
     private final FrameWriter writer;
-    private final ExecutorService handlerThread;
     private final ExecutorService futureThread;
-    private final Map<Long, Call> calls = new LinkedHashMap<>();
-    private long lastCallId;
-    private int outgoing;
-    private long outgoingBytes;
-    private int incoming;
-    private long incomingBytes;
+    private final Calls calls;
+    private final Deliveries deliveries;
+    private final AtomicBoolean downReported = new AtomicBoolean();
+    private final Patience patience = new Patience();
     private @Nullable Future<?> retry;
     private @Nullable Future<?> linger;
     private boolean cannotSend;
@@ -65,8 +60,9 @@ final class Session implements Peer {
         this.shared = shared;
         reader = new FrameReader(endpoint, id, terms.messageSize());
         writer = new FrameWriter(endpoint, id);
-        handlerThread = shared.threads().forHandlers(address);
         futureThread = shared.threads().forFutures(address);
+        calls = new Calls(this, terms, writer, shared, futureThread);
+        deliveries = new Deliveries(this, terms, writer, shared);
     }
 
     @Override
@@ -93,7 +89,7 @@ final class Session implements Peer {
     @Override
     public CompletableFuture<Void> send(long tag, byte[] bytes, Duration timeout) {
         CompletableFuture<Void> future = new CompletableFuture<>();
-        call(Frame.Kind.MESSAGE, tag, bytes, timeout, future, unused -> future.complete(null));
+        post(Frame.Kind.MESSAGE, tag, bytes, timeout, future, unused -> future.complete(null));
         return future;
     }
 
@@ -105,37 +101,79 @@ final class Session implements Peer {
     @Override
     public CompletableFuture<byte[]> request(long tag, byte[] bytes, Duration timeout) {
         CompletableFuture<byte[]> future = new CompletableFuture<>();
-        call(Frame.Kind.REQUEST, tag, bytes, timeout, future, future::complete);
+        post(Frame.Kind.REQUEST, tag, bytes, timeout, future, future::complete);
         return future;
     }
 
-    private void call(
+    private void post(
             Frame.Kind kind,
             long tag,
             byte[] bytes,
             Duration timeout,
             CompletableFuture<?> future,
             Consumer<byte[]> succeed) {
-        if (timeout.isNegative() || timeout.isZero()) {
-            throw new IllegalArgumentException("the timeout must be positive");
-        }
-        // Outside the lock, for which the progress thread may be waiting.
-        byte[] copy = bytes.length <= terms.messageSize() ? bytes.clone() : bytes;
+        byte[] copy = checkedCopy(bytes, timeout);
+        BiConsumer<byte[], @Nullable Failure> completion = (reply, failure) -> {
+            if (failure == null) {
+                succeed.accept(reply);
+            } else {
+                future.completeExceptionally(failure.toException());
+            }
+        };
         synchronized (this) {
             Failure refusal = refusal(copy.length);
             if (refusal != null) {
                 future.completeExceptionally(refusal.toException());
                 return;
             }
-            long callId = ++lastCallId;
-            Frame message = new Frame(kind, callId, tag, copy);
-            Future<?> deadline = shared.threads().after(timeout, () -> expire(callId, timeout));
-            calls.put(callId, new Call(message, succeed, future, deadline));
-            outgoing++;
-            outgoingBytes += copy.length;
-            writer.add(message);
+            calls.add(new Call(new Frame(kind, calls.nextId(), tag, copy), timeout, System.nanoTime(), completion));
             flush();
         }
+        shared.poller().rouseLeader();
+    }
+
+    @Override
+    public byte[] call(long tag, byte[] bytes) throws InterruptedException {
+        return call(tag, bytes, shared.options().timeout());
+    }
+
+    @Override
+    public byte[] call(long tag, byte[] bytes, Duration timeout) throws InterruptedException {
+        if (Thread.interrupted()) {
+            throw new InterruptedException();
+        }
+        long start = System.nanoTime();
+        byte[] copy = checkedCopy(bytes, timeout);
+        Call call;
+        synchronized (this) {
+            if (copy.length <= terms.messageSize()) {
+                awaitRoom(copy.length, timeout);
+            }
+            Failure refusal = refusal(copy.length);
+            if (refusal != null) {
+                throw refusal.toException();
+            }
+            call = new Call(new Frame(Frame.Kind.REQUEST, calls.nextId(), tag, copy), timeout, start, null);
+            calls.add(call);
+            flush();
+        }
+        shared.poller().pollFor(call, patience);
+        call.await();
+        if (!call.isOver()) {
+            giveUp(call);
+            if (Thread.interrupted()) {
+                throw new InterruptedException();
+            }
+        }
+        return call.reply();
+    }
+
+    /** Copies outside the lock, for which the thread that polls may be waiting. */
+    private byte[] checkedCopy(byte[] bytes, Duration timeout) {
+        if (timeout.isNegative() || timeout.isZero()) {
+            throw new IllegalArgumentException("the timeout must be positive");
+        }
+        return bytes.length <= terms.messageSize() ? bytes.clone() : bytes;
     }
 
     private @Nullable Failure refusal(int size) {
@@ -146,19 +184,17 @@ final class Session implements Peer {
         } else if (size > terms.messageSize()) {
             return new Failure(
                     ErrorCode.LIMIT, "a message of " + size + " bytes is over the limit of " + terms.messageSize());
-        } else if (!terms.admits(outgoing, outgoingBytes, size)) {
-            return new Failure(
-                    ErrorCode.LIMIT,
-                    "the queue to %s is full, with %d unanswered messages of %d bytes; wait with awaitRoom"
-                            .formatted(address, outgoing, outgoingBytes));
         }
-        return null;
+        return calls.hasRoom(size) ? null : calls.full();
     }
 
     @Override
     public synchronized boolean awaitRoom(int size, Duration timeout) throws InterruptedException {
+        if (calls.hasRoom(size)) {
+            return true;
+        }
         long start = System.nanoTime();
-        while (isUp() && !terms.admits(outgoing, outgoingBytes, size)) {
+        while (isUp() && linger == null && !calls.hasRoom(size)) {
             long left = TimeUnit.NANOSECONDS.convert(timeout) - (System.nanoTime() - start);
             if (left <= 0) {
                 return false;
@@ -168,40 +204,23 @@ final class Session implements Peer {
         return true;
     }
 
-    private synchronized void expire(long callId, Duration timeout) {
-        Call call = calls.get(callId);
-        if (call == null) {
-            return;
-        }
-        var late = new WeftException(
-                ErrorCode.TIMED_OUT,
-                "%s did not answer tag %d within %d ms".formatted(address, call.message.tag, timeout.toMillis()));
-        if (writer.withdraw(call.message)) {
-            calls.remove(callId);
-            finish(call, () -> call.future.completeExceptionally(late));
-            endIfDone();
-        } else {
-            futureThread.execute(() -> call.future.completeExceptionally(late));
-        }
+    private synchronized void giveUp(Call call) {
+        calls.giveUp(call);
+        flush();
+        endIfDone();
     }
 
-    /** The window is freed on the futures' thread, so that a stage which blocks holds up the sender, not the heap. */
-    private void finish(Call call, Runnable completion) {
-        call.deadline.cancel(false);
-        futureThread.execute(() -> {
-            synchronized (this) {
-                outgoing--;
-                outgoingBytes -= call.message.bytes.length;
-                notifyAll();
-            }
-            completion.run();
-        });
+    /** Called by the timer. */
+    synchronized void expire() {
+        calls.expire();
+        flush();
+        endIfDone();
     }
 
-    /** Called by the progress thread. The future is that of {@code connect}, if this side connected. */
+    /** Called once, before any poll can find it. The future is that of {@code connect}, if this side connected. */
     void start(@Nullable CompletableFuture<Peer> connected) {
         synchronized (this) {
-            handlerThread.execute(() -> shared.handlers().up(this));
+            deliveries.inOrder(() -> shared.handlers().up(this));
             if (connected != null) {
                 futureThread.execute(() -> {
                     if (!connected.complete(this)) {
@@ -213,7 +232,7 @@ final class Session implements Peer {
         receive(reader::post);
     }
 
-    /** Called by the progress thread. */
+    /** Called from within a poll. */
     void received(int length) {
         receive(() -> {
             reader.received(length, this::arrived);
@@ -227,7 +246,7 @@ final class Session implements Peer {
         } catch (WeftException fault) {
             end(fault.failure());
         } catch (OutOfMemoryError full) {
-            end(new Failure(ErrorCode.LIMIT, "the heap has no room for a message from " + address));
+            end(new Failure(ErrorCode.LIMIT, "no memory or thread is left for a message from " + address));
         }
     }
 
@@ -236,67 +255,19 @@ final class Session implements Peer {
             return;
         }
         if (frame.kind.isAnswer()) {
-            answered(frame);
-            return;
-        }
-        // The peer frees its window only as answers reach it, so those that are still here count too.
-        if (!terms.admits(incoming, incomingBytes, frame.bytes.length) || writer.answers() > terms.queueMessages()) {
-            throw new WeftException(ErrorCode.PROTOCOL, "the peer sent more than its queue may hold");
-        }
-        if (linger != null) {
-            writer.add(Frame.failure(Frame.Kind.CLOSING, frame.id, "the peer is closing"));
-            flush();
-            return;
-        }
-        incoming++;
-        incomingBytes += frame.bytes.length;
-        handlerThread.execute(() -> {
-            awaitRoomForAnswers();
-            shared.handlers().handle(this, frame, terms.messageSize(), answer -> answer(frame, answer));
-        });
-    }
-
-    private void answered(Frame answer) {
-        Call call = calls.remove(answer.id);
-        if (call == null) {
-            throw new WeftException(ErrorCode.PROTOCOL, "the peer answered a message that was not sent");
-        }
-        ErrorCode code = answer.kind.failure;
-        finish(call, () -> {
-            if (code == null) {
-                call.succeed.accept(answer.bytes);
-            } else {
-                call.future.completeExceptionally(new WeftException(code, address + ": " + Frame.text(answer.bytes)));
-            }
-        });
-        endIfDone();
-    }
-
-    /** Small requests may have large replies, which would pile up for a peer that has paused. */
-    private synchronized void awaitRoomForAnswers() {
-        try {
-            while (writer.answerBytes() > terms.queueBytes()) {
-                wait();
-            }
-        } catch (InterruptedException closing) {
-            Thread.currentThread().interrupt();
+            calls.answered(frame);
+            endIfDone();
+        } else if (frame.kind == Frame.Kind.GIVE_UP) {
+            deliveries.givenUp(frame.id);
+        } else {
+            deliveries.arrived(frame, linger != null);
         }
     }
 
-    private synchronized void answer(Frame message, Frame answer) {
-        incoming--;
-        incomingBytes -= message.bytes.length;
-        if (isUp()) {
-            writer.add(answer);
-            flush();
-        }
-    }
-
-    /** Called by the progress thread. */
+    /** Called from within a poll. */
     synchronized void sent() {
         writer.sent();
-        flush();
-        notifyAll();
+        flushAndResume();
         endIfDone();
     }
 
@@ -308,7 +279,8 @@ final class Session implements Peer {
         }
     }
 
-    private void flush() {
+    /** Under the lock. */
+    void flush() {
         try {
             if (isUp() && !cannotSend && !writer.flush() && retry == null) {
                 retry = shared.threads().after(RETRY, this::flushAgain);
@@ -320,7 +292,13 @@ final class Session implements Peer {
 
     private synchronized void flushAgain() {
         retry = null;
+        flushAndResume();
+    }
+
+    private void flushAndResume() {
         flush();
+        deliveries.resume();
+        notifyAll();
     }
 
     @Override
@@ -328,12 +306,13 @@ final class Session implements Peer {
         if (isUp() && linger == null) {
             var unanswered = new Failure(ErrorCode.CANCELED, "the connection to " + address + " was closed unanswered");
             linger = shared.threads().after(shared.options().linger(), () -> end(unanswered));
+            notifyAll();
             endIfDone();
         }
     }
 
     private void endIfDone() {
-        if (linger != null && calls.isEmpty() && incoming == 0 && writer.isIdle()) {
+        if (linger != null && calls.isEmpty() && deliveries.isEmpty() && writer.isIdle()) {
             end(new Failure(ErrorCode.CLOSED, "the connection to " + address + " was closed"));
         }
     }
@@ -351,33 +330,37 @@ final class Session implements Peer {
         Failure cut = failure.code() == ErrorCode.LIMIT || failure.code() == ErrorCode.CLOSED
                 ? new Failure(ErrorCode.DISCONNECTED, failure.message())
                 : failure;
-        calls.values().forEach(call -> finish(call, () -> call.future.completeExceptionally(cut.toException())));
-        calls.clear();
+        calls.failAll(cut);
         writer.clear();
         notifyAll();
-        handlerThread.execute(() -> shared.handlers().down(this, failure));
-        handlerThread.shutdown();
         futureThread.shutdown();
-        shared.onEnd().accept(this);
+        try {
+            deliveries.resume();
+            deliveries.inOrder(this::reportDown);
+        } finally {
+            shared.onEnd().accept(this);
+        }
+    }
+
+    /** Once it has ended, tells the listeners, unless they have been told. */
+    void reportDown() {
+        if (!downReported.getAndSet(true)) {
+            shared.handlers().down(this, Objects.requireNonNull(ended));
+        }
+    }
+
+    boolean isDownReported() {
+        return downReported.get();
     }
 
     /** Whether it has ended, and its last handler and stage have returned. */
     boolean isQuiet() {
-        return handlerThread.isTerminated() && futureThread.isTerminated();
+        return deliveries.isQuiet() && futureThread.isTerminated();
     }
 
-    /** Once it has ended, gives its handlers and stages until the deadline, then interrupts the handlers. */
-    void stopHandlers(long deadlineNanos) throws InterruptedException {
-        try {
-            handlerThread.awaitTermination(deadlineNanos - System.nanoTime(), TimeUnit.NANOSECONDS);
-            futureThread.awaitTermination(deadlineNanos - System.nanoTime(), TimeUnit.NANOSECONDS);
-        } finally {
-            Failure failure = Objects.requireNonNull(ended);
-            if (!handlerThread.shutdownNow().isEmpty()) {
-                // The last of the dropped tasks was this event.
-                shared.threads().aside(() -> shared.handlers().down(this, failure));
-            }
-        }
+    /** Once it has ended, gives its stages until the deadline. */
+    void awaitStages(long deadlineNanos) throws InterruptedException {
+        futureThread.awaitTermination(deadlineNanos - System.nanoTime(), TimeUnit.NANOSECONDS);
     }
 
     @Override

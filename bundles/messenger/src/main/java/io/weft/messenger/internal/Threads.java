@@ -2,18 +2,17 @@ package io.weft.messenger.internal;
 
 import io.weft.api.Address;
 import java.time.Duration;
-import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.ForkJoinWorkerThread;
-import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
-/** One messenger's threads besides the progress thread. They start on demand and end when idle. Thread-safe. */
+/** One messenger's threads besides its watcher. They start on demand and end when idle. Thread-safe. */
 final class Threads {
     private static final long IDLE_SECONDS = 5;
     private static final int MOST_NESTED_WAITS = 64;
@@ -24,8 +23,10 @@ final class Threads {
 
     private final class Worker extends Thread implements Owned {
         Worker(Runnable task, String name) {
-            super(task, name);
+            // Any caller may be the one that starts it, and must leave nothing of its own in it.
+            super(null, task, name, 0, false);
             setDaemon(true);
+            setContextClassLoader(openersLoader);
         }
 
         @Override
@@ -46,9 +47,12 @@ final class Threads {
         }
     }
 
+    private final @Nullable ClassLoader openersLoader = Thread.currentThread().getContextClassLoader();
     private final ScheduledThreadPoolExecutor timer =
             new ScheduledThreadPoolExecutor(1, task -> new Worker(task, "weft-messenger-timer"));
-    private final ExecutorService spare = pool(Integer.MAX_VALUE, new SynchronousQueue<>(), "weft-messenger-spare");
+    private final ExecutorService spare = pool("weft-messenger-spare");
+    private final ExecutorService handlers = pool("weft-handler");
+    private volatile boolean stopped;
 
     Threads() {
         timer.setRemoveOnCancelPolicy(true);
@@ -56,13 +60,35 @@ final class Threads {
         timer.allowCoreThreadTimeOut(true);
     }
 
-    private ExecutorService pool(int size, BlockingQueue<Runnable> queue, String name) {
-        return new ThreadPoolExecutor(0, size, IDLE_SECONDS, TimeUnit.SECONDS, queue, task -> new Worker(task, name));
+    /** It reuses the thread that rested last, whose caches are warm. */
+    private ExecutorService pool(String name) {
+        return new ThreadPoolExecutor(
+                0,
+                Integer.MAX_VALUE,
+                IDLE_SECONDS,
+                TimeUnit.SECONDS,
+                new SynchronousQueue<>(),
+                task -> new Worker(task, name));
     }
 
-    /** Runs one peer's handlers in order. The peer's window bounds its queue. */
-    ExecutorService forHandlers(Address peer) {
-        return pool(1, new LinkedBlockingQueue<>(), "weft-handler " + peer);
+    /** Runs a task that may call handlers. The lanes bound their number. */
+    void forHandlers(Runnable task) {
+        handlers.execute(task);
+    }
+
+    /** Gives the handlers until the deadline, then interrupts them and drops those that wait. */
+    void stopHandlers(long deadlineNanos) throws InterruptedException {
+        handlers.shutdown();
+        try {
+            handlers.awaitTermination(deadlineNanos - System.nanoTime(), TimeUnit.NANOSECONDS);
+        } finally {
+            stopped = true;
+            handlers.shutdownNow();
+        }
+    }
+
+    boolean isStopped() {
+        return stopped;
     }
 
     /** Completes one peer's futures. A stage that waits for another future gets a stand-in, so it cannot deadlock. */
@@ -97,5 +123,6 @@ final class Threads {
     void shutdown() {
         timer.shutdownNow();
         spare.shutdown();
+        handlers.shutdown();
     }
 }

@@ -1,0 +1,27 @@
+package io.weft.messenger.internal;
+
+/** How long a handler has taken of late. Thread-safe: a race loses one sample. */
+final class Pace {
+    /** About what it costs to wake another thread. */
+    private static final int QUICK_NANOS = 20_000;
+
+    private static final int SLOWEST_NANOS = 1_000_000;
+    private static final int WEIGHT = 64;
+
+    /** A new handler must prove itself. */
+    private volatile int meanNanos = 3 * QUICK_NANOS;
+
+    boolean isQuick() {
+        return meanNanos < QUICK_NANOS;
+    }
+
+    void took(long nanos) {
+        int mean = meanNanos;
+        meanNanos = mean + ((int) Math.min(nanos, SLOWEST_NANOS) - mean) / WEIGHT;
+    }
+
+    /** It has held up the polling, and needs some 250 quick runs to be trusted again. */
+    void stalled() {
+        meanNanos = SLOWEST_NANOS;
+    }
+}
