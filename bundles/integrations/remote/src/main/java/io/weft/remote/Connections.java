@@ -7,40 +7,92 @@ import io.weft.messenger.Messenger;
 import io.weft.messenger.Peer;
 import java.time.Duration;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 
-/** One connection to each server, made at the first call and again after it has ended. Thread-safe. */
+/**
+ * One connection to each server, made at the first call and again after it has ended. A call is sent once, since the
+ * service may have run it, and its timeout includes connecting. Thread-safe.
+ */
 final class Connections {
+    /** A connection, and the asynchronous calls that came before it was up, which its own queue's limits bound. */
+    private record Connection(CompletableFuture<Peer> peer, AtomicInteger earlyCalls, AtomicLong earlyBytes) {
+        boolean isOver() {
+            return peer.isDone()
+                    && (peer.isCompletedExceptionally() || !peer.join().isUp());
+        }
+    }
+
     private final Messenger messenger;
-    private final Map<Address, CompletableFuture<Peer>> peers = new ConcurrentHashMap<>();
+    private final Map<Address, Connection> connections = new ConcurrentHashMap<>();
 
     Connections(Messenger messenger) {
         this.messenger = messenger;
-        messenger.onPeerDown((peer, failure) -> peers.values().removeIf(Connections::isOver));
+        messenger.onPeerDown((peer, failure) -> forgetEnded());
     }
 
-    private static boolean isOver(CompletableFuture<Peer> peer) {
-        return peer.isCompletedExceptionally() || (peer.isDone() && !peer.join().isUp());
+    private void forgetEnded() {
+        connections.values().removeIf(Connection::isOver);
     }
 
-    /** Sends a call once, since the service may have run it. The timeout includes connecting. */
-    CompletableFuture<byte[]> request(Address server, byte[] call, Duration timeout) {
-        CompletableFuture<Peer> peer = peers.compute(
-                server, (any, known) -> known == null || isOver(known) ? messenger.connect(server) : known);
-        if (peer.isDone()) {
-            return peer.thenCompose(up -> up.request(RemoteMethod.TAG, call, timeout));
+    private Connection to(Address server) {
+        Connection known = connections.get(server);
+        if (known != null && !known.isOver()) {
+            return known;
+        }
+        forgetEnded();
+        return connections.computeIfAbsent(
+                server, any -> new Connection(messenger.connect(server), new AtomicInteger(), new AtomicLong()));
+    }
+
+    /** @throws WeftException if there is no reply */
+    byte[] call(Address server, long tag, byte[] call, Duration timeout) throws InterruptedException {
+        CompletableFuture<Peer> peer = to(server).peer;
+        try {
+            if (peer.isDone()) {
+                return peer.get().call(tag, call, timeout);
+            }
+            long start = System.nanoTime();
+            return peer.get(timeout.toNanos(), TimeUnit.NANOSECONDS).call(tag, call, left(timeout, start));
+        } catch (ExecutionException failed) {
+            throw (WeftException) RemoteMethod.causeOf(failed);
+        } catch (TimeoutException late) {
+            throw late(server, timeout);
+        }
+    }
+
+    CompletableFuture<byte[]> request(Address server, long tag, byte[] call, Duration timeout) {
+        Connection connection = to(server);
+        if (connection.peer.isDone()) {
+            return connection.peer.thenCompose(up -> up.request(tag, call, timeout));
+        }
+        if (connection.earlyCalls.incrementAndGet() > WeftDistribution.OPTIONS.queueMessages()
+                || connection.earlyBytes.addAndGet(call.length) > WeftDistribution.OPTIONS.queueBytes()) {
+            return CompletableFuture.failedFuture(
+                    new WeftException(ErrorCode.LIMIT, "the queue to " + server + " is full, while it connects"));
         }
         long start = System.nanoTime();
-        var late = new WeftException(
+        return connection
+                .peer
+                .copy()
+                .orTimeout(timeout.toNanos(), TimeUnit.NANOSECONDS)
+                // Off the JDK's one timer thread, which a caller's stage must not block.
+                .exceptionallyComposeAsync(fault -> CompletableFuture.failedFuture(
+                        fault instanceof TimeoutException ? late(server, timeout) : fault))
+                .thenCompose(up -> up.request(tag, call, left(timeout, start)));
+    }
+
+    private static Duration left(Duration timeout, long startNanos) {
+        return Duration.ofNanos(Math.max(1, timeout.toNanos() - (System.nanoTime() - startNanos)));
+    }
+
+    private static WeftException late(Address server, Duration timeout) {
+        return new WeftException(
                 ErrorCode.TIMED_OUT, "no connection to " + server + " in " + timeout.toMillis() + " ms");
-        return peer.thenApply(Optional::of)
-                .completeOnTimeout(Optional.empty(), timeout.toMillis(), TimeUnit.MILLISECONDS)
-                .thenCompose(up -> {
-                    Duration left = Duration.ofNanos(Math.max(1, timeout.toNanos() - (System.nanoTime() - start)));
-                    return up.orElseThrow(() -> late).request(RemoteMethod.TAG, call, left);
-                });
     }
 }

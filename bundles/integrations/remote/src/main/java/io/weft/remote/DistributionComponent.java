@@ -74,7 +74,8 @@ public final class DistributionComponent {
             return;
         }
         deactivate();
-        var distribution = new WeftDistribution(messengers.open(), wanted.local(), wanted.host());
+        var distribution =
+                new WeftDistribution(messengers.open(WeftDistribution.OPTIONS), wanted.local(), wanted.host());
         var registration = context.registerService(
                 DistributionProvider.class,
                 distribution,

@@ -2,6 +2,7 @@ package io.weft.remote;
 
 import io.weft.remote.codec.Input;
 import io.weft.remote.codec.Output;
+import java.lang.reflect.InaccessibleObjectException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -25,6 +26,8 @@ final class Faults {
             NullPointerException.class,
             SecurityException.class);
 
+    private static final int MOST_NAMES = 64;
+
     private final Map<String, Class<?>> known = new HashMap<>();
 
     Faults(Class<?>[] declared) {
@@ -35,6 +38,7 @@ final class Faults {
         List<String> names = Stream.<Class<?>>iterate(
                         fault.getClass(), type -> type != Object.class, Class::getSuperclass)
                 .map(Class::getName)
+                .limit(MOST_NAMES)
                 .toList();
         out.room(4).putInt(names.size());
         names.forEach(out::text);
@@ -43,9 +47,13 @@ final class Faults {
 
     /** The nearest known type that can be made from a message; else a {@link ServiceException}. */
     Throwable read(Input in) {
-        List<String> names = Stream.generate(in::text).limit(in.count(4)).toList();
+        int count = in.count(4);
+        if (count < 1 || count > MOST_NAMES) {
+            throw new IllegalArgumentException("an exception cannot have " + count + " class names");
+        }
+        List<String> names = Stream.generate(in::text).limit(count).toList();
         String message = in.text();
-        String described = names.stream().findFirst().orElse("") + ": " + message;
+        String described = names.get(0) + ": " + message;
         for (String name : names) {
             Class<?> type = known.get(name);
             if (type != null) {
@@ -53,7 +61,7 @@ final class Faults {
                     var constructor = type.asSubclass(Throwable.class).getDeclaredConstructor(String.class);
                     constructor.setAccessible(true);
                     return constructor.newInstance(name.equals(names.get(0)) ? message : described);
-                } catch (ReflectiveOperationException unfit) {
+                } catch (ReflectiveOperationException | InaccessibleObjectException unfit) {
                     return new ServiceException(described, ServiceException.REMOTE, unfit);
                 }
             }

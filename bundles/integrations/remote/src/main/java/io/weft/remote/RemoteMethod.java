@@ -12,6 +12,8 @@ import java.util.Objects;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.CompletionStage;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.osgi.framework.ServiceException;
@@ -21,14 +23,12 @@ import org.osgi.framework.ServiceException;
  * that differ in a field never misread each other. Thread-safe.
  *
  * <pre>
- * call    i64 service, i64 method, arguments
+ * call    arguments; the messenger's tag says of which service and method
  * reply   u8 0, result | u8 1, exception | u8 2, text: why the call or its result was refused
  * </pre>
  */
 final class RemoteMethod {
-    /** The messenger's tag for calls in this format. */
-    static final long TAG = 1;
-
+    private static final int REASON_CHARS = 1000;
     private static final byte RETURNED = 0;
     private static final byte THREW = 1;
     private static final byte REFUSED = 2;
@@ -66,22 +66,37 @@ final class RemoteMethod {
                 .toList();
     }
 
-    byte[] writeCall(long service, @Nullable Object @Nullable [] arguments) {
+    /** @throws ServiceException if an argument cannot travel */
+    byte[] writeCall(@Nullable Object @Nullable [] arguments) {
         var out = new Output();
-        out.room(16).putLong(service).putLong(id);
-        for (int i = 0; arguments != null && i < arguments.length; i++) {
-            parameters.get(i).write(out, arguments[i]);
+        try {
+            for (int i = 0; arguments != null && i < arguments.length; i++) {
+                parameters.get(i).write(out, arguments[i]);
+            }
+        } catch (RuntimeException unfit) {
+            throw failure("it did not run, since an argument cannot travel: " + reason(unfit), unfit);
         }
         return out.toBytes();
     }
 
-    Object[] readArguments(Input in) {
-        Object[] arguments = parameters.stream().map(codec -> codec.read(in)).toArray();
-        in.requireEnd();
-        return arguments;
+    /** Reads a call, has it run if it is sound, and gives the reply. */
+    CompletionStage<byte[]> serve(
+            byte[] call, Function<@Nullable Object[], CompletionStage<? extends @Nullable Object>> service) {
+        var in = new Input(call);
+        @Nullable Object[] arguments = new Object[parameters.size()];
+        try {
+            for (int i = 0; i < arguments.length; i++) {
+                arguments[i] = parameters.get(i).read(in);
+            }
+            in.requireEnd();
+        } catch (IllegalArgumentException unfit) {
+            return CompletableFuture.completedFuture(
+                    writeRefusal("it did not run, since an argument was refused: " + reason(unfit)));
+        }
+        return service.apply(arguments).handle(this::writeReply);
     }
 
-    byte[] writeReply(@Nullable Object value, @Nullable Throwable fault) {
+    private byte[] writeReply(@Nullable Object value, @Nullable Throwable fault) {
         var out = new Output();
         out.room(1).put(fault == null ? RETURNED : THREW);
         try {
@@ -90,41 +105,50 @@ final class RemoteMethod {
             } else {
                 Faults.write(out, fault instanceof CompletionException ? causeOf(fault) : fault);
             }
-        } catch (IllegalArgumentException unfit) {
-            return writeRefusal("it ran, but its result cannot travel: " + unfit.getMessage());
+        } catch (RuntimeException unfit) {
+            return writeRefusal("it ran, but its result cannot travel: " + reason(unfit));
         }
         return out.toBytes();
     }
 
-    static byte[] writeRefusal(String reason) {
+    private static byte[] writeRefusal(String reason) {
         var out = new Output();
         out.room(1).put(REFUSED);
         out.text(reason);
         return out.toBytes();
     }
 
-    void readReply(byte[] reply, CompletableFuture<@Nullable Object> outcome) {
+    /** Returns what the service returned, or throws what it threw. */
+    @Nullable
+    Object readReply(byte[] reply) throws Throwable {
         var in = new Input(reply);
+        Throwable thrown;
         try {
-            switch (in.next(1).get()) {
-                case RETURNED -> {
-                    Object value = result.read(in);
-                    in.requireEnd();
-                    outcome.complete(value);
-                }
-                case THREW -> outcome.completeExceptionally(faults.read(in));
-                default ->
-                    outcome.completeExceptionally(
-                            new ServiceException(this + ": " + in.text(), ServiceException.REMOTE));
+            byte kind = in.next(1).get();
+            if (kind == RETURNED) {
+                Object value = result.read(in);
+                in.requireEnd();
+                return value;
             }
-        } catch (RuntimeException malformed) {
-            outcome.completeExceptionally(failure(malformed));
+            thrown = kind == THREW ? faults.read(in) : failure(plain(in.text()), null);
+        } catch (IllegalArgumentException unfit) {
+            thrown = failure("it ran, but its result was refused: " + reason(unfit), unfit);
         }
+        throw thrown;
+    }
+
+    private static String reason(RuntimeException fault) {
+        return plain(fault instanceof IllegalArgumentException ? String.valueOf(fault.getMessage()) : fault.toString());
+    }
+
+    /** A peer's text, or one that quotes it, made fit for a log. */
+    private static String plain(String text) {
+        return text.substring(0, Math.min(text.length(), REASON_CHARS)).replaceAll("[\\p{Cc}\\p{Cf}]", "?");
     }
 
     /** What the caller gets when the fault is not the service's own. */
-    ServiceException failure(Throwable cause) {
-        return new ServiceException(this + ": " + cause.getMessage(), ServiceException.REMOTE, cause);
+    ServiceException failure(String why, @Nullable Throwable cause) {
+        return new ServiceException(this + ": " + why, ServiceException.REMOTE, cause);
     }
 
     static Throwable causeOf(Throwable wrapper) {

@@ -3,10 +3,13 @@ package io.weft.remote;
 import java.lang.reflect.Method;
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.Type;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 import org.osgi.util.promise.Deferred;
 import org.osgi.util.promise.Promise;
@@ -35,24 +38,20 @@ enum Style {
         return type instanceof ParameterizedType generic ? generic.getActualTypeArguments()[0] : Object.class;
     }
 
-    /** Passes on what the service returned. A plain future can only be waited for. */
-    void forward(@Nullable Object returned, CompletableFuture<@Nullable Object> outcome)
-            throws InterruptedException, ExecutionException {
+    /** The outcome of what the service returned. A plain future can only be waited for. */
+    CompletionStage<? extends @Nullable Object> outcome(@Nullable Object returned, Duration timeout)
+            throws InterruptedException, ExecutionException, TimeoutException {
+        var outcome = new CompletableFuture<@Nullable Object>();
         if (this == DIRECT || returned == null) {
             outcome.complete(returned);
         } else if (returned instanceof CompletionStage<?> stage) {
-            var unused = stage.whenComplete((value, fault) -> {
-                if (fault == null) {
-                    outcome.complete(value);
-                } else {
-                    outcome.completeExceptionally(fault);
-                }
-            });
+            return stage;
         } else if (returned instanceof Promise<?> promise) {
             promise.onSuccess(outcome::complete).onFailure(outcome::completeExceptionally);
         } else {
-            outcome.complete(((Future<?>) returned).get());
+            outcome.complete(((Future<?>) returned).get(timeout.toNanos(), TimeUnit.NANOSECONDS));
         }
+        return outcome;
     }
 
     /** What an asynchronous method returns to its caller. */

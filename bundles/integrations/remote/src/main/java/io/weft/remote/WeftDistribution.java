@@ -2,10 +2,14 @@ package io.weft.remote;
 
 import io.weft.api.Address;
 import io.weft.messenger.Messenger;
+import io.weft.messenger.MessengerOptions;
+import io.weft.remote.codec.Output;
 import java.lang.reflect.Proxy;
-import java.time.Duration;
+import java.security.SecureRandom;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.aries.rsa.spi.DistributionProvider;
 import org.apache.aries.rsa.spi.Endpoint;
@@ -22,25 +26,26 @@ import org.slf4j.LoggerFactory;
 public final class WeftDistribution implements DistributionProvider, AutoCloseable {
     static final String TYPE = "weft";
     static final List<String> INTENTS = List.of("osgi.basic", "osgi.async");
+    /** The queue takes the largest call beside others, since one that needed it empty might never get its turn. */
+    static final MessengerOptions OPTIONS = MessengerOptions.defaults()
+            .withMessageSize(Output.MOST_BYTES)
+            .withQueue(4096, Output.MOST_BYTES + (16 << 20));
+
     private static final Logger LOG = LoggerFactory.getLogger(WeftDistribution.class);
-    private static final String ADDRESS = "weft.address";
-    private static final String SERVICE = "weft.service";
-    private static final String TIMEOUT = "osgi.basic.timeout";
 
     private final Messenger messenger;
-    private final Exports exports = new Exports();
+    private final SecureRandom random = new SecureRandom();
     private final Connections connections;
     private final Address published;
 
     /**
-     * Takes over a messenger, and listens.
+     * Takes over a messenger that has {@link #OPTIONS}, and listens.
      *
      * @param host the host that peers are told to connect to
      */
     public WeftDistribution(Messenger messenger, Address local, String host) {
         this.messenger = messenger;
         connections = new Connections(messenger);
-        messenger.onRequestAsync(RemoteMethod.TAG, exports::call);
         try {
             published =
                     new Address(local.scheme(), host, messenger.listen(local).port());
@@ -58,10 +63,10 @@ public final class WeftDistribution implements DistributionProvider, AutoCloseab
     @Override
     public @Nullable Endpoint exportService(
             Object service, @Nullable BundleContext context, Map<String, Object> properties, Class[] interfaces) {
-        List<String> unmet = Stream.of(
-                        RemoteConstants.SERVICE_EXPORTED_INTENTS, RemoteConstants.SERVICE_EXPORTED_INTENTS_EXTRA)
-                .flatMap(key -> Stream.ofNullable(StringPlus.normalize(properties.get(key))))
-                .flatMap(List::stream)
+        List<String> unmet = values(
+                        properties,
+                        RemoteConstants.SERVICE_EXPORTED_INTENTS,
+                        RemoteConstants.SERVICE_EXPORTED_INTENTS_EXTRA)
                 .filter(intent -> !INTENTS.contains(intent))
                 .toList();
         if (!unmet.isEmpty()) {
@@ -71,49 +76,34 @@ public final class WeftDistribution implements DistributionProvider, AutoCloseab
                     unmet);
             return null;
         }
-        // Checked here too, where the service's author sees the fault.
-        timeout(properties);
-        long id = exports.add(service, interfaces);
-        properties.put(RemoteConstants.ENDPOINT_ID, published + "/" + Long.toHexString(id));
+        List<RemoteMethod> methods = RemoteMethod.allOf(interfaces);
+        Set<Long> ids = methods.stream().map(method -> method.id).collect(Collectors.toUnmodifiableSet());
+        var offer = new Offer(published, random.nextLong(), ids, Offer.timeout(properties));
+        offer.write(properties);
         properties.put(RemoteConstants.SERVICE_IMPORTED_CONFIGS, getSupportedTypes());
-        properties.put(RemoteConstants.SERVICE_INTENTS, INTENTS);
-        properties.put(ADDRESS, published.toString());
-        properties.put(SERVICE, Long.toHexString(id));
-        var description = new EndpointDescription(properties);
-        return new Endpoint() {
-            @Override
-            public EndpointDescription description() {
-                return description;
-            }
+        properties.put(
+                RemoteConstants.SERVICE_INTENTS,
+                Stream.concat(values(properties, RemoteConstants.SERVICE_INTENTS), INTENTS.stream())
+                        .distinct()
+                        .toList());
+        return new Export(messenger, service, offer, methods, new EndpointDescription(properties)).open();
+    }
 
-            @Override
-            public void close() {
-                exports.remove(id);
-            }
-        };
+    private static Stream<String> values(Map<String, Object> properties, String... keys) {
+        return Stream.of(keys)
+                .flatMap(key -> Stream.ofNullable(StringPlus.normalize(properties.get(key))))
+                .flatMap(List::stream);
     }
 
     @Override
     public Object importEndpoint(
             ClassLoader loader, @Nullable BundleContext context, Class[] interfaces, EndpointDescription endpoint) {
-        Map<String, Object> properties = endpoint.getProperties();
-        Address server = Address.parse(String.valueOf(properties.get(ADDRESS)));
-        long service = Long.parseUnsignedLong(String.valueOf(properties.get(SERVICE)), 16);
-        return Proxy.newProxyInstance(
-                loader, interfaces, new Import(connections, server, service, timeout(properties), interfaces));
-    }
-
-    private static Duration timeout(Map<String, Object> properties) {
-        String millis = properties.getOrDefault(TIMEOUT, 30_000).toString().strip();
-        if (!millis.matches("[1-9][0-9]{0,10}")) {
-            throw new IllegalArgumentException(TIMEOUT + " cannot be '" + millis + "': write a number of milliseconds");
-        }
-        return Duration.ofMillis(Long.parseLong(millis));
+        Offer offer = Offer.read(endpoint.getProperties());
+        return Proxy.newProxyInstance(loader, interfaces, new Import(connections, offer, interfaces));
     }
 
     @Override
     public void close() {
         messenger.close();
-        exports.close();
     }
 }

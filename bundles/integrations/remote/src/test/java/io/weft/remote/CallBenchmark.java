@@ -9,21 +9,47 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.ToDoubleFunction;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
+import java.util.stream.LongStream;
 import org.apache.aries.rsa.provider.tcp.TCPProvider;
 import org.apache.aries.rsa.spi.DistributionProvider;
 import org.junit.jupiter.api.Test;
 import org.osgi.service.remoteserviceadmin.EndpointDescription;
 
-/** A remote call between two processes, in rounds that alternate with Aries's tcp provider. It is run by name. */
+/**
+ * Remote calls between two processes, in rounds that alternate with Aries's tcp provider. It is run by name;
+ * {@code -Dbenchmark.only=REGEX} picks cases, and {@code -Dbenchmark.millis} sets a round's length.
+ */
 class CallBenchmark {
+    private static final String ONLY = System.getProperty("benchmark.only", "");
+    private static final Duration ROUND = Duration.ofMillis(Integer.getInteger("benchmark.millis", 500));
     private static final int WARM_ROUNDS = 4;
     private static final int ROUNDS = 5;
-    private static final Duration ROUND = Duration.ofMillis(1500);
+    private static final String TEXT = "sixteen letters.";
+    private static final List<String> PUBLISHED =
+            List.of("endpoint.id", "weft.address", "weft.service", "weft.methods");
+
+    private record Case(String name, String rails, int callers, Duration pause) {}
+
+    private static final List<Case> CASES = List.of(
+            new Case("one caller", "shm", 1, Duration.ZERO),
+            new Case("eight callers", "shm", 8, Duration.ZERO),
+            new Case("a call each 2 ms", "shm", 1, Duration.ofMillis(2)),
+            new Case("one caller, tcp rail", "tcp", 1, Duration.ZERO));
+
+    private record Figures(double medianMicros, double p99Micros, double perSecond) {}
+
+    private record Round(Figures weft, Figures aries) {}
 
     public interface Echo {
         String echo(String text);
@@ -36,74 +62,158 @@ class CallBenchmark {
         }
     }
 
-    /** The server. It prints each endpoint's properties on a line, and ends with its input. */
-    public static void main(String[] arguments) throws IOException {
+    /** Aries's server binds every address, so both processes run in a network namespace that has only loopback. */
+    @Test
+    void besideAriesTcp() throws Exception {
+        List<String> command = new ArrayList<>(List.of(
+                "unshare", "-rn", "sh", "-ec", "PATH=$PATH:/usr/sbin:/sbin; ip link set lo up; exec \"$@\"", "sh"));
+        command.addAll(java("client"));
+        Process client = new ProcessBuilder(command).redirectErrorStream(true).start();
+        try (var lines = client.inputReader()) {
+            lines.lines().forEach(System.out::println);
+        }
+        assertThat(client.waitFor()).isZero();
+    }
+
+    private static List<String> java(String role) {
+        return List.of(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-Dbenchmark.only=" + ONLY,
+                "-Dbenchmark.millis=" + ROUND.toMillis(),
+                "-cp",
+                System.getProperty("java.class.path"),
+                CallBenchmark.class.getName(),
+                role);
+    }
+
+    public static void main(String[] arguments) {
+        try {
+            assertThat(NetworkInterface.networkInterfaces().map(NetworkInterface::getName))
+                    .containsExactly("lo");
+            if (arguments[0].equals("server")) {
+                serve();
+            } else {
+                compare();
+            }
+            System.exit(0);
+        } catch (Throwable fault) {
+            fault.printStackTrace();
+            System.exit(1);
+        }
+    }
+
+    /** Prints each endpoint's properties on a line, and ends with its input. */
+    private static void serve() throws IOException {
         for (DistributionProvider provider : List.of(Pair.open(), new TCPProvider())) {
             var properties = Pair.export(provider, Echo.class, new Service(), Map.of("aries.rsa.hostname", "127.0.0.1"))
                     .description()
                     .getProperties();
-            System.out.println(Stream.of("endpoint.id", "weft.address", "weft.service")
+            System.out.println(PUBLISHED.stream()
                     .map(key -> String.valueOf(properties.get(key)))
                     .collect(Collectors.joining(" ")));
         }
         System.in.readAllBytes();
-        System.exit(0);
     }
 
-    @Test
-    void besideAriesTcp() throws Exception {
-        assertThat(NetworkInterface.networkInterfaces().map(NetworkInterface::getName))
-                .as("Aries's server binds every address, so run this in a network namespace with only loopback")
-                .containsExactly("lo");
-        String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
-        Process server = new ProcessBuilder(
-                        java,
-                        "-cp",
-                        System.getProperty("java.class.path"),
-                        getClass().getName())
+    private static void compare() throws Exception {
+        Process server = new ProcessBuilder(java("server"))
                 .redirectError(ProcessBuilder.Redirect.INHERIT)
                 .start();
-        try (var lines = server.inputReader();
-                var client = Pair.open()) {
-            List<Echo> echoes = List.of(proxy(client, lines.readLine()), proxy(new TCPProvider(), lines.readLine()));
-            double[] ratios = new double[ROUNDS];
-            for (int round = -WARM_ROUNDS; round < ROUNDS; round++) {
-                double weft = medianMicros(echoes.get(0));
-                double aries = medianMicros(echoes.get(1));
-                if (round >= 0) {
-                    ratios[round] = aries / weft;
-                    System.out.printf(Locale.ROOT, "weft %.1f us, aries.tcp %.1f us%n", weft, aries);
+        try (var lines = server.inputReader()) {
+            String weftEndpoint = lines.readLine();
+            Echo aries = proxy(new TCPProvider(), lines.readLine());
+            for (Case one : CASES) {
+                if (one.name.matches(".*(" + ONLY + ").*")) {
+                    try (var client = Pair.open(Pair.HINTS.withSetting("link.rails", one.rails))) {
+                        compare(one, proxy(client, weftEndpoint), aries);
+                    }
                 }
             }
-            Arrays.sort(ratios);
-            System.out.printf(Locale.ROOT, "median ratio %.2f%n", ratios[ROUNDS / 2]);
         } finally {
             server.getOutputStream().close();
         }
     }
 
-    private static Echo proxy(DistributionProvider provider, String line) {
-        String[] words = line.split(" ", -1);
-        return Pair.proxy(
-                provider,
-                Echo.class,
-                new EndpointDescription(Map.of(
-                        "objectClass", new String[] {Echo.class.getName()},
-                        "service.imported.configs", provider.getSupportedTypes(),
-                        "endpoint.id", words[0],
-                        "weft.address", words[1],
-                        "weft.service", words[2])));
+    private static void compare(Case one, Echo weft, Echo aries) throws Exception {
+        List<Round> rounds = new ArrayList<>();
+        for (int i = -WARM_ROUNDS; i < ROUNDS; i++) {
+            var round = new Round(measure(one, weft), measure(one, aries));
+            if (i >= 0) {
+                rounds.add(round);
+            }
+        }
+        System.out.println(one.name + ": medians of " + ROUNDS + " alternated rounds");
+        print("median us", rounds, Figures::medianMicros, false);
+        print("p99 us", rounds, Figures::p99Micros, false);
+        if (one.pause.isZero()) {
+            print("calls/s", rounds, Figures::perSecond, true);
+        }
     }
 
-    private static double medianMicros(Echo echo) {
-        List<Long> nanos = new ArrayList<>();
-        long end = System.nanoTime() + ROUND.toNanos();
-        for (long start; (start = System.nanoTime()) - end < 0; ) {
-            String answer = echo.echo("sixteen letters.");
-            nanos.add(System.nanoTime() - start);
-            assertThat(answer.length()).isEqualTo(16);
+    private static void print(String unit, List<Round> rounds, ToDoubleFunction<Figures> figure, boolean moreIsBetter) {
+        ToDoubleFunction<Round> weft = round -> figure.applyAsDouble(round.weft);
+        ToDoubleFunction<Round> aries = round -> figure.applyAsDouble(round.aries);
+        double[] ratios = sorted(
+                rounds,
+                round -> Math.pow(weft.applyAsDouble(round) / aries.applyAsDouble(round), moreIsBetter ? 1 : -1));
+        System.out.printf(
+                Locale.ROOT,
+                "  %-9s weft %9.1f  aries.tcp %9.1f  times faster %5.2f (%.2f to %.2f)%n",
+                unit,
+                sorted(rounds, weft)[ROUNDS / 2],
+                sorted(rounds, aries)[ROUNDS / 2],
+                ratios[ROUNDS / 2],
+                ratios[0],
+                ratios[ROUNDS - 1]);
+    }
+
+    private static double[] sorted(List<Round> rounds, ToDoubleFunction<Round> figure) {
+        return rounds.stream().mapToDouble(figure).sorted().toArray();
+    }
+
+    private static Echo proxy(DistributionProvider provider, String line) {
+        String[] words = line.split(" ", -1);
+        Map<String, Object> properties = new HashMap<>(Map.of(
+                "objectClass",
+                new String[] {Echo.class.getName()},
+                "service.imported.configs",
+                provider.getSupportedTypes()));
+        for (int i = 0; i < words.length; i++) {
+            properties.put(PUBLISHED.get(i), words[i]);
         }
-        Collections.sort(nanos);
-        return nanos.get(nanos.size() / 2) / 1e3;
+        return Pair.proxy(provider, Echo.class, new EndpointDescription(properties));
+    }
+
+    private static Figures measure(Case one, Echo echo) throws Exception {
+        ExecutorService callers = Executors.newFixedThreadPool(one.callers);
+        long start = System.nanoTime();
+        Callable<LongStream> caller = () -> timeCalls(echo, start + ROUND.toNanos(), one.pause);
+        List<Future<LongStream>> results = callers.invokeAll(Collections.nCopies(one.callers, caller));
+        double seconds = (System.nanoTime() - start) / 1e9;
+        callers.shutdown();
+        LongStream all = LongStream.empty();
+        for (Future<LongStream> result : results) {
+            all = LongStream.concat(all, result.get());
+        }
+        long[] nanos = all.toArray();
+        Arrays.sort(nanos);
+        return new Figures(
+                nanos[nanos.length / 2] / 1e3, nanos[(int) (nanos.length * 0.99)] / 1e3, nanos.length / seconds);
+    }
+
+    private static LongStream timeCalls(Echo echo, long end, Duration pause) {
+        LongStream.Builder nanos = LongStream.builder();
+        long now;
+        do {
+            long start = System.nanoTime();
+            String answer = echo.echo(TEXT);
+            now = System.nanoTime();
+            nanos.add(now - start);
+            if (!answer.equals(TEXT)) {
+                throw new AssertionError("the answer is " + answer);
+            }
+            LockSupport.parkNanos(pause.toNanos());
+        } while (now - end < 0);
+        return nanos.build();
     }
 }

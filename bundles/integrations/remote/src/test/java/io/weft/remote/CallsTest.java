@@ -4,11 +4,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.weft.api.ErrorCode;
+import io.weft.api.Weft;
 import io.weft.api.WeftException;
+import io.weft.messenger.Messenger;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Callable;
@@ -19,12 +26,16 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.osgi.framework.ServiceException;
+import org.osgi.service.remoteserviceadmin.EndpointDescription;
 import org.osgi.util.promise.Promise;
 import org.osgi.util.promise.Promises;
 
@@ -44,6 +55,43 @@ class CallsTest {
 
     interface Changed {
         String apply(long number);
+    }
+
+    interface Mixed {
+        CompletionStage<Integer> slow(int number) throws InterruptedException;
+
+        default int quick(int number) {
+            return number;
+        }
+    }
+
+    interface Sizes {
+        int of(byte[] bytes) throws InterruptedException;
+    }
+
+    /** Its class cannot be initialised, so none can be read. */
+    static final class Unloadable {
+        static final int NUMBER = Integer.parseInt("none");
+    }
+
+    interface Making {
+        CompletableFuture<Unloadable> make();
+    }
+
+    record Positive(int number) {
+        Positive {
+            if (number < 0 && Thread.currentThread().getName().startsWith("weft")) {
+                throw new IllegalArgumentException("two\nlines");
+            }
+        }
+    }
+
+    interface Picky {
+        void take(Positive value);
+    }
+
+    interface Plainly {
+        Future<String> get();
     }
 
     private final Pair pair = new Pair();
@@ -129,6 +177,108 @@ class CallsTest {
             assertThat(call.get()).isEqualTo("a");
         }
         callers.shutdown();
+    }
+
+    @Test
+    void aSlowMethodAtItsLimitHoldsUpNoOther() throws Exception {
+        var release = new CountDownLatch(1);
+        Mixed mixed = pair.remote(Mixed.class, number -> {
+            release.await();
+            return CompletableFuture.completedFuture(number);
+        });
+        assertThat(mixed.quick(1)).isOne();
+        List<CompletableFuture<Integer>> accepted = new ArrayList<>();
+        for (int i = 0; i < Export.MOST_RUNNING + Export.MOST_WAITING; i++) {
+            accepted.add(mixed.slow(i).toCompletableFuture());
+        }
+        assertThatThrownBy(mixed.slow(0).toCompletableFuture()::get).hasMessageContaining("at its limit");
+        assertThat(mixed.quick(2)).isEqualTo(2);
+        release.countDown();
+        for (int i = 0; i < accepted.size(); i++) {
+            assertThat(accepted.get(i).get()).isEqualTo(i);
+        }
+    }
+
+    @Test
+    void largeCallsGoSideBySide() throws Exception {
+        var together = new CountDownLatch(2);
+        Sizes sizes = pair.remote(Sizes.class, bytes -> {
+            together.countDown();
+            together.await();
+            return bytes.length;
+        });
+        byte[] large = new byte[17 << 20];
+        var other = new FutureTask<>(() -> sizes.of(large));
+        new Thread(other).start();
+        assertThat(sizes.of(large)).isEqualTo(large.length).isEqualTo(other.get());
+    }
+
+    @Test
+    void anErrorWhileAResultIsReadReachesTheCaller() {
+        pair.remote(Making.class, () -> null);
+        Offer offer = Offer.read(pair.endpoint.description().getProperties());
+        long tag = offer.tag(RemoteMethod.allOf(new Class<?>[] {Making.class}).get(0));
+        try (Messenger other = Messenger.open(Weft.registry(), WeftDistribution.OPTIONS.withHints(Pair.HINTS))) {
+            other.onRequest(tag, request -> new byte[] {0, 1});
+            Making making = Pair.proxy(pair.client, Making.class, movedTo(other.listen("weft://127.0.0.1:0")));
+            assertThatThrownBy(making.make()::get).hasCauseInstanceOf(LinkageError.class);
+        }
+    }
+
+    private EndpointDescription movedTo(Object address) {
+        var properties = new HashMap<>(pair.endpoint.description().getProperties());
+        properties.put("weft.address", address.toString());
+        return new EndpointDescription(properties);
+    }
+
+    @Test
+    void callsThatWaitForAConnectionAreBoundedAndTimeOut() throws Exception {
+        pair.remote(Mixed.class, CompletableFuture::completedFuture);
+        try (var silent = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            String address = "weft://127.0.0.1:" + silent.getLocalPort();
+            Mixed patient = Pair.proxy(pair.client, Mixed.class, movedTo(address));
+            pair.remote(Mixed.class, CompletableFuture::completedFuture, Map.of("osgi.basic.timeout", 20));
+            Mixed hasty = Pair.proxy(pair.client, Mixed.class, movedTo(address));
+            assertThatThrownBy(() -> hasty.quick(1)).hasMessageContaining("no connection to " + address);
+            assertThatThrownBy(hasty.slow(1).toCompletableFuture()::get).hasMessageContaining("no connection to");
+            for (int i = 1; i < WeftDistribution.OPTIONS.queueMessages(); i++) {
+                assertThat(patient.slow(i)).isNotDone();
+            }
+            assertThatThrownBy(patient.slow(0).toCompletableFuture()::get).hasMessageContaining("is full");
+        }
+    }
+
+    @Test
+    void anArgumentThatTheServerRefusesSaysThatTheCallDidNotRun() {
+        Picky picky = pair.remote(Picky.class, value -> {});
+        picky.take(new Positive(1));
+        assertThatThrownBy(() -> picky.take(new Positive(-1)))
+                .isInstanceOf(ServiceException.class)
+                .hasMessageContainingAll("Picky.take: it did not run", "two?lines");
+    }
+
+    @Test
+    void aPlainFutureIsWaitedForNoLongerThanTheTimeout() throws Exception {
+        var waited = new CompletableFuture<Long>();
+        var never = new FutureTask<>(() -> "") {
+            @Override
+            public String get(long timeout, TimeUnit unit) throws TimeoutException {
+                waited.complete(unit.toMillis(timeout));
+                throw new TimeoutException();
+            }
+        };
+        Plainly plainly = pair.remote(Plainly.class, () -> never, Map.of("osgi.basic.timeout", 200));
+        do {
+            assertThatThrownBy(plainly.get()::get).hasCauseInstanceOf(ServiceException.class);
+        } while (!waited.isDone());
+        assertThat(waited.get()).isEqualTo(200);
+    }
+
+    @Test
+    void aServiceKeepsItsOwnIntentsAndAnEndpointThatLacksAPropertySaysWhich() {
+        pair.remote(Text.class, given -> given, Map.of("service.intents", "own"));
+        assertThat(pair.endpoint.description().getIntents()).contains("own", "osgi.basic");
+        assertThatThrownBy(() -> Offer.read(Map.of())).hasMessageContaining("has no weft.address");
     }
 
     @Test

@@ -3,7 +3,6 @@ package io.weft.remote;
 import io.weft.api.Hints;
 import io.weft.api.Weft;
 import io.weft.messenger.Messenger;
-import io.weft.messenger.MessengerOptions;
 import java.util.HashMap;
 import java.util.Map;
 import org.apache.aries.rsa.spi.DistributionProvider;
@@ -12,14 +11,19 @@ import org.osgi.service.remoteserviceadmin.EndpointDescription;
 
 /** A server and a client, used as Aries uses them. */
 final class Pair implements AutoCloseable {
+    static final Hints HINTS = Hints.any().withSetting("link.secret", "the secret of the remote tests");
+
     final WeftDistribution server = open();
     final WeftDistribution client = open();
     Endpoint endpoint;
 
     static WeftDistribution open() {
-        Hints hints = Hints.any().withSetting("link.secret", "the secret of the remote tests");
+        return open(HINTS);
+    }
+
+    static WeftDistribution open(Hints hints) {
         return new WeftDistribution(
-                Messenger.open(Weft.registry(), MessengerOptions.defaults().withHints(hints)),
+                Messenger.open(Weft.registry(), WeftDistribution.OPTIONS.withHints(hints)),
                 Listening.DEFAULT.local(),
                 Listening.DEFAULT.host());
     }

@@ -1,6 +1,5 @@
 package io.weft.remote.codec;
 
-import java.lang.invoke.MethodType;
 import java.lang.reflect.Field;
 import java.lang.reflect.GenericArrayType;
 import java.lang.reflect.InaccessibleObjectException;
@@ -39,11 +38,13 @@ public final class Codecs {
     /** Stands for a codec while that is being made, so that a type may contain itself. */
     private static final class Forward implements Codec {
         private final int number;
+        private final Class<?> type;
 
         @SuppressWarnings("NullAway.Init") // Set before the first value.
         private Codec target;
 
-        Forward(int number) {
+        Forward(int number, Class<?> type) {
+            this.type = type;
             this.number = number;
         }
 
@@ -98,17 +99,21 @@ public final class Codecs {
                         : raw.isArray() ? new Type[] {raw.getComponentType()} : raw.getTypeParameters();
         List<Forward> arguments =
                 Stream.of(parts).map(part -> of(part, variables)).toList();
+        if (raw.isArray()) {
+            // An array of a type variable is one of what the variable stands for.
+            raw = arguments.get(0).type.arrayType();
+        }
         Forward codec = made.get(List.of(raw, arguments));
         if (codec == null) {
             if (made.size() == MOST_TYPES) {
                 throw new IllegalArgumentException("a method's types have at most " + MOST_TYPES + " others in them");
             }
-            codec = new Forward(made.size());
+            codec = new Forward(made.size(), raw);
             made.put(List.of(raw, arguments), codec);
             shape.append(' ')
                     .append(raw.getName())
                     .append(arguments.stream().map(one -> one.number).toList());
-            codec.target = make(MethodType.methodType(raw).wrap().returnType(), arguments);
+            codec.target = make(raw, arguments);
         }
         return codec;
     }
@@ -118,8 +123,12 @@ public final class Codecs {
                 Scalars.ALL.stream().filter(one -> one.type() == type).findFirst();
         if (scalar.isPresent()) {
             return scalar.get();
-        } else if (type == Void.class) {
+        } else if (type == Void.class || type == void.class) {
             return Containers.choice(type, List.of(), List.of());
+        } else if (type.isPrimitive()) {
+            return Primitives.of(type);
+        } else if (type.isArray() && type.getComponentType().isPrimitive()) {
+            return Primitives.array(type.getComponentType());
         } else if (type.isArray()) {
             return Containers.array(type.getComponentType(), arguments.get(0));
         } else if (type == Optional.class) {

@@ -6,8 +6,8 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Supplier;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The codecs of types that hold values of other types. Thread-safe. */
@@ -19,10 +19,13 @@ final class Containers {
         return new Plain<>(
                 Object.class,
                 (out, value) -> {
-                    int index = IntStream.range(0, types.size())
-                            .filter(i -> types.get(i).isInstance(value))
-                            .findFirst()
-                            .orElseThrow(() -> Structures.undeclared(type, value));
+                    int index = 0;
+                    while (index < types.size() && !types.get(index).isInstance(value)) {
+                        index++;
+                    }
+                    if (index == types.size()) {
+                        throw Structures.undeclared(type, value);
+                    }
                     out.room(2).putChar((char) index);
                     codecs.get(index).write(out, value);
                 },
@@ -47,6 +50,7 @@ final class Containers {
         return new Plain<>(
                 Object.class,
                 (out, array) -> {
+                    out.budget.items(Array.getLength(array));
                     out.room(4).putInt(Array.getLength(array));
                     for (int i = 0; i < Array.getLength(array); i++) {
                         item.write(out, Array.get(array, i));
@@ -68,6 +72,7 @@ final class Containers {
                 Collection.class,
                 (out, collection) -> {
                     Object[] items = collection.toArray();
+                    out.budget.items(items.length);
                     out.room(4).putInt(items.length);
                     for (Object one : items) {
                         item.write(out, one);
@@ -77,8 +82,11 @@ final class Containers {
     }
 
     private static <C extends Collection<@Nullable Object>> C readInto(C items, Input in, Codec item) {
-        for (int left = in.count(1); left > 0; left--) {
-            items.add(item.read(in));
+        int count = in.count(1);
+        in.budget.items(count);
+        var keys = new Keys(in.budget, items instanceof Set ? count : 0);
+        for (int i = 0; i < count; i++) {
+            items.add(keys.admit(item.read(in)));
         }
         return items;
     }
@@ -88,6 +96,7 @@ final class Containers {
                 Map.class,
                 (out, map) -> {
                     List<Map.Entry<?, ?>> entries = new ArrayList<>(((Map<?, ?>) map).entrySet());
+                    out.budget.items(entries.size());
                     out.room(4).putInt(entries.size());
                     for (Map.Entry<?, ?> entry : entries) {
                         key.write(out, entry.getKey());
@@ -96,8 +105,11 @@ final class Containers {
                 },
                 in -> {
                     var map = empty.get();
-                    for (int left = in.count(2); left > 0; left--) {
-                        map.put(key.read(in), value.read(in));
+                    int count = in.count(2);
+                    in.budget.items(count);
+                    var keys = new Keys(in.budget, count);
+                    for (int i = 0; i < count; i++) {
+                        map.put(keys.admit(key.read(in)), value.read(in));
                     }
                     return map;
                 });

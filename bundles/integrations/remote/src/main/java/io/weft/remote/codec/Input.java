@@ -5,8 +5,8 @@ import java.nio.ByteBuffer;
 
 /** A message from a peer, which nothing is trusted in. Not thread-safe. */
 public final class Input {
+    final Budget budget = new Budget();
     private final ByteBuffer buffer;
-    int depth;
 
     public Input(byte[] bytes) {
         buffer = ByteBuffer.wrap(bytes);

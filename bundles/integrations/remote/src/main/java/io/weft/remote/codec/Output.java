@@ -8,10 +8,11 @@ public final class Output {
     /** The most bytes in a call or a result. */
     public static final int MOST_BYTES = 64 << 20;
 
-    static final int MOST_DEPTH = 100;
+    /** Spares a large array from being copied again for the few bytes that follow it. */
+    private static final int SLACK = 128;
 
+    final Budget budget = new Budget();
     private ByteBuffer buffer = ByteBuffer.allocate(128);
-    int depth;
 
     /** The buffer, with room for so many more bytes. */
     public ByteBuffer room(long bytes) {
@@ -20,7 +21,7 @@ public final class Output {
             if (needed > MOST_BYTES) {
                 throw new IllegalArgumentException("a call or a result has at most 64 MiB");
             }
-            buffer = ByteBuffer.allocate((int) Math.min(MOST_BYTES, Math.max(needed, 2L * buffer.capacity())))
+            buffer = ByteBuffer.allocate((int) Math.min(MOST_BYTES, Math.max(needed + SLACK, 2L * buffer.capacity())))
                     .put(buffer.flip());
         }
         return buffer;

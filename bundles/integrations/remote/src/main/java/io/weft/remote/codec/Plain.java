@@ -18,9 +18,9 @@ record Plain<T>(Class<T> type, BiConsumer<Output, T> writer, Function<Input, Obj
         if (!type.isInstance(value)) {
             throw new IllegalArgumentException("a " + value.getClass().getName() + " is no " + type.getName());
         }
-        requireDepth(++out.depth);
+        out.budget.enter();
         writer.accept(out, type.cast(value));
-        out.depth--;
+        out.budget.leave();
     }
 
     @Override
@@ -28,15 +28,9 @@ record Plain<T>(Class<T> type, BiConsumer<Output, T> writer, Function<Input, Obj
         if (in.next(1).get() == 0) {
             return null;
         }
-        requireDepth(++in.depth);
+        in.budget.enter();
         Object value = reader.apply(in);
-        in.depth--;
+        in.budget.leave();
         return value;
-    }
-
-    private static void requireDepth(int depth) {
-        if (depth > Output.MOST_DEPTH) {
-            throw new IllegalArgumentException("a value has a cycle, or is nested over " + Output.MOST_DEPTH + " deep");
-        }
     }
 }

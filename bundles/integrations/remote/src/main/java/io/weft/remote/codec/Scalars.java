@@ -3,6 +3,7 @@ package io.weft.remote.codec;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.net.URI;
+import java.time.DateTimeException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
@@ -80,7 +81,13 @@ final class Scalars {
     private Scalars() {}
 
     private static <T> Plain<T> asText(Class<T> type, Function<String, Object> parser) {
-        return new Plain<>(type, (out, value) -> out.text(value.toString()), in -> parser.apply(in.text()));
+        return new Plain<>(type, (out, value) -> out.text(value.toString()), in -> {
+            try {
+                return parser.apply(in.text());
+            } catch (DateTimeException | ArithmeticException malformed) {
+                throw new IllegalArgumentException("that is no " + type.getName(), malformed);
+            }
+        });
     }
 
     private static void writeDecimal(Output out, BigDecimal value) {

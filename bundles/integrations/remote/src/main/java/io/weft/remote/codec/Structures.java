@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The codecs of an application's own types. Thread-safe. */
 final class Structures {
@@ -22,11 +23,11 @@ final class Structures {
         for (Object constant : type.getEnumConstants()) {
             constants.put(((Enum<?>) constant).name(), constant);
         }
-        return new Plain<>(
-                Enum.class,
-                (out, value) -> out.text(value.name()),
-                in -> Optional.ofNullable(constants.get(in.text()))
-                        .orElseThrow(() -> new IllegalArgumentException(type.getName() + " lacks that constant")));
+        return new Plain<>(Enum.class, (out, value) -> out.text(value.name()), in -> {
+            String name = in.text();
+            return Optional.ofNullable(constants.get(name))
+                    .orElseThrow(() -> new IllegalArgumentException(type.getName() + " has no " + name));
+        });
     }
 
     /** The fields that travel: a record's in their order, and otherwise each class's by name. */
@@ -39,6 +40,10 @@ final class Structures {
             return fields;
         }
         for (Class<?> level = type; level != null; level = level.getSuperclass()) {
+            // The JDK's classes keep their content in transient fields, so it would be lost without a word.
+            if (level.getName().startsWith("java.") && level != Object.class && level != Number.class) {
+                throw new IllegalArgumentException(type.getName() + " cannot travel: it extends " + level.getName());
+            }
             Stream.of(level.getDeclaredFields())
                     .filter(field -> (field.getModifiers() & (Modifier.STATIC | Modifier.TRANSIENT)) == 0)
                     .sorted(Comparator.comparing(Field::getName))
@@ -67,13 +72,16 @@ final class Structures {
                         throw new LinkageError("the fields of " + type + " were made accessible", impossible);
                     }
                 },
-                in -> build(
-                        constructor,
-                        fields,
-                        codecs.stream().map(codec -> codec.read(in)).toArray()));
+                in -> {
+                    @Nullable Object[] values = new Object[codecs.size()];
+                    for (int i = 0; i < values.length; i++) {
+                        values[i] = codecs.get(i).read(in);
+                    }
+                    return build(constructor, fields, values);
+                });
     }
 
-    private static Object build(Constructor<?> constructor, List<Field> fields, Object[] values) {
+    private static Object build(Constructor<?> constructor, List<Field> fields, @Nullable Object[] values) {
         try {
             if (constructor.getDeclaringClass().isRecord()) {
                 return constructor.newInstance(values);

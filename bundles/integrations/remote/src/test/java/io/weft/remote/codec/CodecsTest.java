@@ -5,14 +5,18 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.lang.reflect.Type;
 import java.math.BigDecimal;
+import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.time.Instant;
+import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
 import java.util.UUID;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 
 class CodecsTest {
@@ -31,16 +35,25 @@ class CodecsTest {
 
     static class Entity<K> {
         K key;
+        K[] aliases;
     }
 
     static class Order extends Entity<UUID> {
         BigDecimal price;
         int[][] grid;
+        Numbers numbers;
         Map<String, Object> extras;
         Page<Colour> colours;
         Shape shape;
         Set<Instant> times;
         Order parent;
+    }
+
+    @SuppressWarnings("ArrayRecordComponent")
+    record Numbers(boolean[] flags, short[] shorts, char[] chars, long[] longs, float[] floats, double[] doubles) {}
+
+    static class Tags extends HashSet<String> {
+        private static final long serialVersionUID = 1;
     }
 
     static class RushOrder extends Order {}
@@ -57,6 +70,14 @@ class CodecsTest {
     private static Order order() {
         var order = new Order();
         order.key = UUID.fromString("00000000-0000-0000-0000-000000000007");
+        order.aliases = new UUID[] {order.key};
+        order.numbers = new Numbers(
+                new boolean[] {false, true},
+                new short[] {-1, 2},
+                new char[] {'a'},
+                new long[] {Long.MIN_VALUE},
+                new float[] {1.5f},
+                new double[] {});
         order.price = new BigDecimal("12.50");
         order.grid = new int[][] {{1, 2}, null, {}};
         order.extras = Map.of("list", List.of(1L, "two \ud800", Map.of('c', true)), "bytes", new byte[] {3});
@@ -97,6 +118,44 @@ class CodecsTest {
     }
 
     @Test
+    void anArrayOfATypeVariableArrivesAsOneOfItsValue() {
+        Order order = (Order) codec.read(new Input(write(order())));
+        assertThat(((Entity<?>) order).aliases).isInstanceOf(UUID[].class);
+    }
+
+    @Test
+    void aSubclassOfAJdkCollectionIsRefusedRatherThanEmptied() {
+        assertThatThrownBy(() -> new Codecs(Orders.class).of(Tags.class))
+                .hasMessageContaining("extends java.util.HashSet");
+    }
+
+    @Test
+    void fewBytesCannotStandForTooManyObjects() {
+        Codec lists = new Codecs(Orders.class).of(List.class);
+        int count = Budget.MOST_VALUES + 1;
+        byte[] nulls =
+                ByteBuffer.allocate(5 + count).put((byte) 1).putInt(count).array();
+        assertThatThrownBy(() -> lists.read(new Input(nulls))).hasMessageContaining("at most 4000000 objects");
+        assertThatThrownBy(() -> lists.write(new Output(), Collections.nCopies(count, null)))
+                .hasMessageContaining("at most 4000000 objects");
+
+        Codec numbers = new Codecs(Orders.class).of(int[].class);
+        var out = new Output();
+        numbers.write(out, new int[count]);
+        assertThat((int[]) numbers.read(new Input(out.toBytes()))).hasSize(count);
+    }
+
+    @Test
+    void aSetWhoseKeysAllCollideIsRefused() {
+        var out = new Output();
+        List<Long> colliding =
+                LongStream.range(0, 20_000).mapToObj(i -> i << 32 | i).toList();
+        new Codecs(Orders.class).of(List.class).write(out, colliding);
+        assertThatThrownBy(() -> new Codecs(Orders.class).of(Set.class).read(new Input(out.toBytes())))
+                .hasMessageContaining("same hash code");
+    }
+
+    @Test
     void theBytesNameNoClass() {
         assertThat(new String(write(order()), StandardCharsets.ISO_8859_1).replace("\0", ""))
                 .contains("GREEN")
@@ -114,7 +173,7 @@ class CodecsTest {
             bytes[1 + random.nextInt(bytes.length - 1)] = (byte) random.nextInt();
             try {
                 assertThat(codec.read(new Input(bytes))).isExactlyInstanceOf(Order.class);
-            } catch (IllegalArgumentException | java.time.DateTimeException expected) {
+            } catch (IllegalArgumentException expected) {
                 refused++;
             }
         }
