@@ -22,7 +22,7 @@ import io.weft.spi.Inbox;
  *           +--------+------+--------------+-----------------------
  * </pre>
  *
- * The length is that of the whole record, without padding.
+ * The length is that of the whole record, without padding. The flags are {@link Header}'s, so a pack is one MESSAGE.
  */
 final class Records {
     static final int ALIGNMENT = 32;
