@@ -8,6 +8,7 @@ import java.nio.ByteOrder;
 
 /** Native memory that a domain's channels use in turn for their system calls. */
 final class Scratch {
+    private static final int KEPT_ADDRESSES = 8;
     private static final int IOVEC_SIZE = 2 * Long.BYTES;
     private static final int LOCAL = 0;
     private static final int REMOTE = LOCAL + IOVEC_SIZE;
@@ -18,17 +19,23 @@ final class Scratch {
 
     private final ByteBuffer call = ByteBuffer.allocateDirect(WORD + Long.BYTES).order(ByteOrder.nativeOrder());
     private final long callAddress = Addresses.of(call);
-    private ByteBuffer lastBuffer = call;
-    private long lastAddress = callAddress;
+    private final ByteBuffer[] known = new ByteBuffer[KEPT_ADDRESSES];
+    private final long[] addresses = new long[KEPT_ADDRESSES];
+    private int nextToReplace;
 
-    /** The address of the span, whose buffer is direct. Applications mostly use the same buffer again. */
+    /** The address of the span, whose buffer is direct. Nothing is allocated while the last few buffers recur. */
     @SuppressWarnings("ReferenceEquality")
     long spanAddress() {
-        if (span.buffer != lastBuffer) {
-            lastBuffer = span.buffer;
-            lastAddress = Addresses.of(span.buffer);
+        int slot = 0;
+        while (slot < KEPT_ADDRESSES && known[slot] != span.buffer) {
+            slot++;
         }
-        return lastAddress + span.offset;
+        if (slot == KEPT_ADDRESSES) {
+            slot = nextToReplace++ & (KEPT_ADDRESSES - 1);
+            addresses[slot] = Addresses.of(span.buffer);
+            known[slot] = span.buffer;
+        }
+        return addresses[slot] + span.offset;
     }
 
     /** Copies from another process, and returns how many bytes, or -1. */
