@@ -173,7 +173,12 @@ final class Pipe implements Source, Exchange.Wire {
         } else {
             reader.requireWithinLastLap();
         }
-        chores = peerGone || singleCopy.isBusy() || !backlog.isEmpty() || writer.hasWaiting() || references.isWaiting();
+        chores = peerGone
+                || singleCopy.isBusy()
+                || singleCopy.mayHelp()
+                || !backlog.isEmpty()
+                || writer.hasWaiting()
+                || references.isWaiting();
         return work;
     }
 
@@ -230,6 +235,7 @@ final class Pipe implements Source, Exchange.Wire {
     void report(ObjLongConsumer<String> counters) {
         counters.accept("shm.mapped.copies", singleCopy.mappedCopies + references.copies);
         counters.accept("shm.process.copies", singleCopy.processCopies);
+        counters.accept("shm.conveyed.bytes", singleCopy.conveyedBytes);
         counters.accept("shm.one.sided", oneSided.accesses);
     }
 

@@ -13,10 +13,10 @@ import java.nio.ByteOrder;
  * The memory that the two ends of a channel share, as one end sees it. The dialler makes it, and is side 0.
  *
  * <pre>
- * 0          512        1024     4 KiB         20 KiB        36 KiB          36 KiB + ring
- * +----------+----------+--------+-------------+-------------+---------------+---------------+
- * | side 0   | side 1   | unused | tray 0 to 1 | tray 1 to 0 | ring 0 to 1   | ring 1 to 0   |
- * +----------+----------+--------+-------------+-------------+---------------+---------------+
+ * 0        512      1024     4 KiB       20 KiB      36 KiB
+ * +--------+--------+--------+-----------+-----------+-----------+-----------+---------------+---------------+
+ * | side 0 | side 1 | unused | tray 0->1 | tray 1->0 | ring 0->1 | ring 1->0 | conveyor 0->1 | conveyor 1->0 |
+ * +--------+--------+--------+-----------+-----------+-----------+-----------+---------------+---------------+
  *
  * A side, in 64-bit words. Those that change often have two cache lines each, since lines are fetched in pairs.
  * 0      8        128        256         384      392  400       408           416           424
@@ -55,6 +55,8 @@ final class Segment {
 
     final ByteBuffer outgoing;
     final ByteBuffer incoming;
+    final ByteBuffer outgoingConveyor;
+    final ByteBuffer incomingConveyor;
     private final Mapping mapping;
     private final ByteBuffer control;
     private final long id;
@@ -69,16 +71,19 @@ final class Segment {
         theirs = SIDE_SIZE - ours;
         outgoing = mapping.view(RINGS + (dialled ? 0 : ring), ring).order(ByteOrder.LITTLE_ENDIAN);
         incoming = mapping.view(RINGS + (dialled ? ring : 0), ring).order(ByteOrder.LITTLE_ENDIAN);
+        long conveyors = RINGS + 2L * ring;
+        outgoingConveyor = mapping.view(conveyors + (dialled ? 0 : Conveyor.SIZE), Conveyor.SIZE);
+        incomingConveyor = mapping.view(conveyors + (dialled ? Conveyor.SIZE : 0), Conveyor.SIZE);
         WORDS.set(control, ours + ID, id);
         WORDS.setVolatile(control, ours + ID_ADDRESS, mapping.address() + ours + ID);
     }
 
     static MemoryFile create(long ringSize) {
-        return MemoryFile.create(RINGS + 2 * Long.highestOneBit(ringSize));
+        return MemoryFile.create(RINGS + 2 * (Long.highestOneBit(ringSize) + Conveyor.SIZE));
     }
 
     static Segment map(MemoryFile file, boolean dialled) {
-        long ring = (file.size() - RINGS) / 2;
+        long ring = (file.size() - RINGS) / 2 - Conveyor.SIZE;
         Protocol.require(
                 ring >= SMALLEST_RING && ring <= LARGEST_RING && Long.bitCount(ring) == 1, "its rings have a bad size");
         return new Segment(file, (int) ring, dialled);

@@ -25,9 +25,14 @@ import org.jspecify.annotations.Nullable;
  * allocation       its id            descriptor &lt;&lt; 32 | offset     mapped, and copied in Java
  * direct buffer    0                 the address in the sender      copied by process_vm_readv
  * </pre>
+ *
+ * The sender of a long direct buffer helps, if it is polling, by way of the {@link Conveyor}.
  */
 final class SingleCopy implements DirectPath {
     private static final int STEP_BYTES = 1 << 20;
+    /** So much is read from the back at a time, before the next look at the conveyor. */
+    private static final int UNHELPED_BYTES = 512 << 10;
+
     private static final int SENDER_DIED = -2;
     private static final int MAX_RANGES = Operation.MAX_REMOTE_SEGMENTS - 1;
     static final Failure WITHDRAWN =
@@ -35,16 +40,21 @@ final class SingleCopy implements DirectPath {
 
     long mappedCopies;
     long processCopies;
+    long conveyedBytes;
 
     private final DomainContext context;
     private final Scratch scratch;
     private final Segment segment;
     private final PeerMemory memory;
     private final Runnable onWork;
+    private final Conveyor.Loader loader;
+    private final Conveyor.Unloader unloader;
     private final ArrayDeque<Header> announcements = new ArrayDeque<>(2);
     private final ArrayDeque<Inbound> targets = new ArrayDeque<>(2);
-    /** How much of the first is copied. */
-    private int copied;
+    // Of the first, the bytes from front to back are still to be copied. None are until it is begun.
+    private int front;
+    private int back;
+    private boolean conveyed;
     /** Null until it is first needed. */
     private @Nullable Boolean processReadable;
 
@@ -54,6 +64,8 @@ final class SingleCopy implements DirectPath {
         this.segment = segment;
         this.memory = memory;
         this.onWork = onWork;
+        loader = new Conveyor.Loader(segment.outgoingConveyor);
+        unloader = new Conveyor.Unloader(segment.incomingConveyor);
     }
 
     @Override
@@ -75,6 +87,25 @@ final class SingleCopy implements DirectPath {
                         allocation.id());
             }
         }
+        if (suitsConveyor(announcement, source.length())) {
+            loader.offer(announcement.id, source);
+            onWork.run();
+        }
+    }
+
+    /** An allocation is copied faster where it is, and only there is its end noticed. */
+    private static boolean suitsConveyor(Header announcement, int length) {
+        for (int range = 0; range < announcement.remoteCount; range++) {
+            if (announcement.remoteKey[range] != 0) {
+                return false;
+            }
+        }
+        return length >= 2 * Conveyor.CHUNK;
+    }
+
+    @Override
+    public void withdraw(int id) {
+        loader.withdraw(id);
     }
 
     @Override
@@ -124,12 +155,23 @@ final class SingleCopy implements DirectPath {
         return !targets.isEmpty();
     }
 
-    /** Copies up to a step's bytes, and returns how many copies that took. */
+    /** Whether the peer may ask for help, which is given only by a poll that would happen anyway. */
+    boolean mayHelp() {
+        return loader.hasOffers();
+    }
+
+    /** Copies up to a step's bytes each way, and returns how many copies that took. */
     int step() {
-        int copies = 0;
+        int copies = loader.load();
         for (int budget = STEP_BYTES; budget > 0 && isBusy(); copies++) {
+            Header announcement = announcements.element();
             Inbound target = targets.element();
-            int bytes = copyNext(announcements.element(), target.bytes, budget);
+            if (front == back) {
+                begin(announcement, target.bytes.length());
+            }
+            int bytes = conveyed
+                    ? copyEitherEnd(announcement, target.bytes)
+                    : copyFront(announcement, target.bytes, budget);
             VarHandle.acquireFence();
             if (bytes == SENDER_DIED || segment.isPeerClosed()) {
                 // The sender may have reused the buffer during the copy. The channel's loss fails the receives.
@@ -137,25 +179,66 @@ final class SingleCopy implements DirectPath {
                 return copies + 1;
             }
             budget -= Math.max(bytes, 1);
-            copied += bytes;
-            if (bytes < 0 || copied == target.bytes.length()) {
-                copied = 0;
-                announcements.remove();
-                targets.remove().failure = bytes < 0 ? WITHDRAWN : null;
-                target.complete();
+            if (bytes < 0 || front == back) {
+                finish(bytes < 0 ? WITHDRAWN : null);
             }
         }
         return copies;
     }
 
+    private void begin(Header announcement, int length) {
+        front = 0;
+        back = length;
+        conveyed = suitsConveyor(announcement, length);
+        if (conveyed) {
+            unloader.request(announcement.id);
+        }
+    }
+
+    private void finish(@Nullable Failure failure) {
+        if (conveyed) {
+            unloader.finish();
+        }
+        front = back;
+        announcements.remove();
+        Inbound target = targets.remove();
+        target.failure = failure;
+        target.complete();
+    }
+
+    private int copyFront(Header announcement, Segments target, int most) {
+        int bytes = copy(announcement, target, front, Math.min(most, back - front));
+        front += Math.max(bytes, 0);
+        return bytes;
+    }
+
+    private int copyEitherEnd(Header announcement, Segments target) {
+        int bytes = unloader.unload(target, back);
+        if (bytes > 0) {
+            front += bytes;
+            conveyedBytes += bytes;
+            return bytes;
+        }
+        int start = Math.max(front, back - UNHELPED_BYTES);
+        for (int position = start; position < back; position += bytes) {
+            bytes = copy(announcement, target, position, back - position);
+            if (bytes < 0) {
+                return bytes;
+            }
+        }
+        bytes = back - start;
+        back = start;
+        return bytes;
+    }
+
     /** Copies contiguous bytes, and returns how many; -1 if the sender's memory is gone, or {@link #SENDER_DIED}. */
-    private int copyNext(Header announcement, Segments target, int most) {
+    private int copy(Header announcement, Segments target, int position, int most) {
         int range = 0;
-        int within = copied;
+        int within = position;
         while (within >= announcement.remoteLength[range]) {
             within -= announcement.remoteLength[range++];
         }
-        int bytes = Math.min(most, Math.min(announcement.remoteLength[range] - within, target.length() - copied));
+        int bytes = Math.min(most, announcement.remoteLength[range] - within);
         long address = announcement.remoteAddress[range];
         if (announcement.remoteKey[range] != 0) {
             PeerMemory.Mapped source = mapped(announcement, range);
@@ -164,9 +247,9 @@ final class SingleCopy implements DirectPath {
             }
             long offset = PeerMemory.offset(address) + within;
             Protocol.require(source.holds(offset, bytes), "a message lies outside its allocation");
-            target.copyFrom(copied, source.bytes, (int) offset, bytes);
+            target.copyFrom(position, source.bytes, (int) offset, bytes);
             return source.isLive() ? bytes : -1;
-        } else if (!target.locate(copied, scratch.span)) {
+        } else if (!target.locate(position, scratch.span)) {
             return bytes;
         }
         int wanted = Math.min(bytes, scratch.span.length);
@@ -177,6 +260,7 @@ final class SingleCopy implements DirectPath {
     void forget() {
         announcements.clear();
         targets.clear();
-        copied = 0;
+        front = back;
+        loader.forget();
     }
 }

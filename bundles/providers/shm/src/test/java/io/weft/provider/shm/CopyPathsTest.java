@@ -11,6 +11,9 @@ import io.weft.api.Operation;
 import io.weft.api.Weft;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -59,6 +62,50 @@ class CopyPathsTest {
                     .containsEntry("shm.mapped.copies", mapped)
                     .containsEntry("shm.process.copies", read);
         }
+    }
+
+    @Test
+    void aPollingSenderHelpsWithDirectBuffersInPieces() throws InterruptedException {
+        long seed = System.nanoTime();
+        System.out.println("seed " + seed);
+        var random = new Random(seed);
+        try (Endpoint sender = Weft.registry().openEndpoint(SHM);
+                Endpoint receiver = Weft.registry().openEndpoint(SHM)) {
+            ByteBuffer source = filled(buffer(sender, "direct"));
+            ByteBuffer target = buffer(receiver, "direct");
+            long peer = sender.addresses().insert(receiver.address());
+            long deadline = System.nanoTime() + Duration.ofMinutes(2).toNanos();
+            for (int round = 0; round < 20 || conveyed(receiver) == 0; round++) {
+                assertThat(deadline - System.nanoTime())
+                        .as("it helps at some time")
+                        .isPositive();
+                int start = random.nextInt(4096);
+                int length = (64 << 10) + random.nextInt(SIZE / 2);
+                int cut = random.nextInt(length);
+                receiver.post(new Operation()
+                        .receive(Endpoint.ANY_PEER)
+                        .buffer(target, 0, length - cut)
+                        .buffer(target, length - cut, cut));
+                var sent = CompletableFuture.runAsync(() -> {
+                    sender.post(new Operation()
+                            .send(peer)
+                            .buffer(source, start, cut)
+                            .buffer(source, start + cut, length - cut));
+                    var batch = sender.completions().newBatch(1);
+                    while (sender.completions().poll(batch) == 0) {
+                        Thread.onSpinWait();
+                    }
+                });
+                assertThat(await(receiver)).isEqualTo(1);
+                sent.join();
+                assertThat(target.slice(0, length).mismatch(source.slice(start, length)))
+                        .isEqualTo(-1);
+            }
+        }
+    }
+
+    private static long conveyed(Endpoint receiver) {
+        return receiver.peers().get(0).counters().get("shm.conveyed.bytes");
     }
 
     @ParameterizedTest
