@@ -133,6 +133,16 @@ final class FrameWriter {
         return blocked;
     }
 
+    /** Whether all that is to be written is staged, with room behind it for any message that is copied. */
+    boolean canWait() {
+        return stagedEnd > 0
+                && stagedEnd <= StagingPool.SIZE - Frame.MAX_SIZE - COPY_LIMIT
+                && !blocked
+                && greeting == null
+                && !hasFrames()
+                && pool.hasPlenty();
+    }
+
     boolean awaitsPeer() {
         return blocked || !outstanding.isEmpty();
     }

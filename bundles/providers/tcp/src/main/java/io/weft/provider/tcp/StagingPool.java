@@ -19,17 +19,26 @@ final class StagingPool {
 
     private final ByteBuffer[] free = new ByteBuffer[MOST_KEPT];
     private int count;
+    private int lent;
 
     boolean hasFree() {
         return count > 0;
     }
 
+    /** Whether a connection may keep a buffer longer than it must. */
+    boolean hasPlenty() {
+        return lent <= MOST_KEPT / 2;
+    }
+
     ByteBuffer borrow(ByteOrder order) {
-        if (count > 0) {
-            return free[--count].order(order);
-        }
+        ByteBuffer buffer = count > 0 ? free[--count] : allocate();
+        lent++;
+        return buffer.order(order);
+    }
+
+    private static ByteBuffer allocate() {
         try {
-            return ByteBuffer.allocateDirect(SIZE).order(order);
+            return ByteBuffer.allocateDirect(SIZE);
         } catch (OutOfMemoryError exhausted) {
             throw new WeftException(
                     ErrorCode.LIMIT, "no direct memory is left; raise -XX:MaxDirectMemorySize", exhausted);
@@ -38,8 +47,11 @@ final class StagingPool {
 
     /** Takes a buffer back, if it is one, and returns {@link #NONE} to stand in its place. */
     ByteBuffer release(ByteBuffer buffer) {
-        if (buffer.capacity() > 0 && count < MOST_KEPT) {
-            free[count++] = buffer.clear();
+        if (buffer.capacity() > 0) {
+            lent--;
+            if (count < MOST_KEPT) {
+                free[count++] = buffer.clear();
+            }
         }
         return NONE;
     }

@@ -28,6 +28,7 @@ final class TcpChannel implements Connection {
     private final Runnable whenClosed;
     private final FrameWriter writer;
     private final Silence silence;
+    private final Coalescing coalescing;
 
     private @Nullable Inbox inbox;
     private @Nullable Dial dial;
@@ -54,6 +55,7 @@ final class TcpChannel implements Connection {
         address = new Address(TcpProvider.NAME, "0.0.0.0", 0);
         writer = new FrameWriter(domain);
         silence = new Silence(domain, this::tick);
+        coalescing = new Coalescing(domain.setting(TcpProvider.COALESCE), System::nanoTime);
     }
 
     void deliverTo(Inbox arrivals) {
@@ -119,13 +121,16 @@ final class TcpChannel implements Connection {
         }
         // An answer is likely, and a hot socket sees it soonest.
         pipe.watch.heat();
-        if (!writer.isBlocked() && welcome == null) {
+        if (writer.canWait() && coalescing.holds()) {
+            pipe.pollAgain();
+        } else if (!writer.isBlocked() && welcome == null) {
             busy = true;
             try {
                 write();
             } finally {
                 busy = false;
             }
+            coalescing.flushed();
             if (writer.hasMore()) {
                 pipe.pollAgain();
             }
@@ -150,6 +155,7 @@ final class TcpChannel implements Connection {
     private int poll() {
         FrameReader frames = Objects.requireNonNull(reader);
         int work;
+        coalescing.polled();
         busy = true;
         try {
             work = welcome == null ? read(frames) : announceConnection(welcome);

@@ -24,6 +24,10 @@ public final class TcpProvider implements Provider {
             FrameWriter.COPY_LIMIT,
             Integer.MAX_VALUE,
             "A longer tagged message between reliable-datagram endpoints stays with its sender until it is matched.");
+    static final Setting<Boolean> COALESCE = Setting.flag(
+            "tcp.coalesce",
+            true,
+            "Whether small sends may wait for the next poll and share a write, where bursts are followed by polls.");
 
     private static final Limits FULL = Limits.FULL;
     private static final Offer RELIABLE_DATAGRAM = Offer.of(
@@ -49,7 +53,7 @@ public final class TcpProvider implements Provider {
 
     @Override
     public List<Setting<?>> settings() {
-        return List.of(RENDEZVOUS_SIZE);
+        return List.of(RENDEZVOUS_SIZE, COALESCE);
     }
 
     @Override

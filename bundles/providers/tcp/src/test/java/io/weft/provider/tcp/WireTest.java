@@ -183,6 +183,33 @@ class WireTest {
     }
 
     @Test
+    void sendsThatWaitToShareAWriteLeaveEvenIfNoPollFollows() throws Exception {
+        try (RawPeer peer = RawPeer.join(station)) {
+            long handle = handleOfLastPeer();
+            ByteBuffer bytes = ByteBuffer.wrap(pattern(8));
+            var batch = station.endpoint.completions().newBatch(1);
+            long deadline = System.nanoTime() + Station.PATIENCE.toNanos();
+            int burst = 200;
+            for (int shared = 0; shared < 2; ) {
+                assertThat(deadline - System.nanoTime())
+                        .as("writes come to be shared")
+                        .isPositive();
+                long before = station.counter("tcp.writes");
+                for (int i = 0; i < burst; i++) {
+                    station.endpoint.inject(bytes, 0, 8, handle);
+                }
+                if (shared == 0) {
+                    station.endpoint.completions().poll(batch);
+                }
+                for (int i = 0; i < burst; i++) {
+                    peer.expect(message(pattern(8)));
+                }
+                shared = station.counter("tcp.writes") - before < burst ? shared + 1 : 0;
+            }
+        }
+    }
+
+    @Test
     void aBatchOfSmallSendsIsOneWrite() throws Exception {
         try (RawPeer peer = RawPeer.join(station)) {
             long handle = handleOfLastPeer();
