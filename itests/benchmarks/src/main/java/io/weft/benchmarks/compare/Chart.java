@@ -1,38 +1,42 @@
 package io.weft.benchmarks.compare;
 
 import com.google.errorprone.annotations.FormatMethod;
-import io.weft.benchmarks.Samples;
 import java.util.ArrayList;
 import java.util.DoubleSummaryStatistics;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.StringJoiner;
+import java.util.function.DoubleFunction;
+import java.util.stream.DoubleStream;
+import java.util.stream.IntStream;
 
 /** Curves over message sizes, with both axes logarithmic, as SVG. Weft's are solid. Not thread-safe. */
 final class Chart {
     /** Okabe and Ito's, which stay apart under colour blindness. */
     private static final List<String> COLOURS = List.of("#0072b2", "#009e73", "#d55e00", "#cc79a7", "#e69f00");
 
-    private static final int WIDTH = 760;
-    private static final int HEIGHT = 420;
+    private static final int WIDTH = 820;
+    private static final int HEIGHT = 480;
     private static final int LEFT = 90;
-    private static final int RIGHT = 590;
+    private static final int RIGHT = 650;
     private static final int TOP = 50;
-    private static final int BOTTOM = 380;
+    private static final int BOTTOM = 425;
 
     private final String title;
     private final List<Integer> sizes;
+    private final DoubleFunction<String> valueText;
     private final List<Curve> curves = new ArrayList<>();
     private final StringBuilder svg = new StringBuilder();
-    private int lowestPower;
-    private int highestPower;
+    private double lowest;
+    private double highest;
 
     private record Curve(String label, boolean solid, Map<Integer, Double> points) {}
 
-    Chart(String title, List<Integer> sizes) {
+    Chart(String title, List<Integer> sizes, DoubleFunction<String> valueText) {
         this.title = title;
         this.sizes = sizes;
+        this.valueText = valueText;
     }
 
     void add(String label, boolean solid, Map<Integer, Double> points) {
@@ -40,12 +44,14 @@ final class Chart {
     }
 
     String toSvg() {
-        DoubleSummaryStatistics powers = curves.stream()
+        DoubleSummaryStatistics values = curves.stream()
                 .flatMap(curve -> curve.points.values().stream())
-                .mapToDouble(Math::log10)
+                .mapToDouble(Double::doubleValue)
                 .summaryStatistics();
-        lowestPower = powers.getCount() == 0 ? 0 : (int) Math.floor(powers.getMin());
-        highestPower = Math.max(lowestPower + 1, (int) Math.ceil(powers.getMax()));
+        lowest = steps().filter(step -> step <= values.getMin()).max().orElse(1);
+        highest = steps().filter(step -> step >= values.getMax() && step > lowest)
+                .min()
+                .orElse(10 * lowest);
         svg.setLength(0);
         line(
                 "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 %d %d' font-family='sans-serif' font-size='13'>",
@@ -60,15 +66,25 @@ final class Chart {
         return svg + "</svg>\n";
     }
 
+    /** 1, 2, 5, 10, 20 and so on. */
+    private static DoubleStream steps() {
+        return IntStream.rangeClosed(-2, 9)
+                .mapToDouble(power -> Math.pow(10, power))
+                .flatMap(decade -> DoubleStream.of(decade, 2 * decade, 5 * decade));
+    }
+
     private void drawGrid() {
         for (int size : sizes) {
             line("<path d='M%.1f %dV%d' stroke='#ddd'/>", x(size), TOP, BOTTOM);
             line("<text x='%.1f' y='%d' text-anchor='middle'>%s</text>", x(size), BOTTOM + 20, Work.sizeText(size));
         }
-        for (int power = lowestPower; power <= highestPower; power++) {
-            double value = Math.pow(10, power);
+        line(
+                "<text x='%d' y='%d' text-anchor='middle' fill='#555'>message size</text>",
+                (LEFT + RIGHT) / 2, BOTTOM + 42);
+        for (double value :
+                steps().filter(step -> step >= lowest && step <= highest).toArray()) {
             line("<path d='M%d %.1fH%d' stroke='#ddd'/>", LEFT, y(value), RIGHT);
-            line("<text x='%d' y='%.1f' text-anchor='end'>%s</text>", LEFT - 8, y(value) + 4, Samples.format(value));
+            line("<text x='%d' y='%.1f' text-anchor='end'>%s</text>", LEFT - 8, y(value) + 4, valueText.apply(value));
         }
     }
 
@@ -91,7 +107,7 @@ final class Chart {
     }
 
     private double y(double value) {
-        return BOTTOM - (BOTTOM - TOP) * (Math.log10(value) - lowestPower) / (highestPower - lowestPower);
+        return BOTTOM - (BOTTOM - TOP) * Math.log(value / lowest) / Math.log(highest / lowest);
     }
 
     @FormatMethod

@@ -28,18 +28,20 @@ record Curves(String name, String title, Metric metric, List<Contender> contende
             List.of(Contender.TCP, Contender.SOCKET, Contender.LIBFABRIC_TCP, Contender.NETTY, Contender.JUCX_TCP);
 
     static final List<Curves> ALL = List.of(
-            new Curves("shm-latency", "Shared memory: median latency one way, in ns", Metric.P50_NS, MEMORY),
-            new Curves("shm-bandwidth", "Shared memory: bandwidth, in MB/s", Metric.MB_PER_S, MEMORY),
-            new Curves("tcp-latency", "TCP on loopback: median latency one way, in ns", Metric.P50_NS, NETWORK),
-            new Curves("tcp-bandwidth", "TCP on loopback: bandwidth, in MB/s", Metric.MB_PER_S, NETWORK));
+            new Curves("shm-latency", "Shared memory: median latency one way", Metric.P50_NS, MEMORY),
+            new Curves("shm-bandwidth", "Shared memory: bandwidth of a stream", Metric.MB_PER_S, MEMORY),
+            new Curves("tcp-latency", "TCP on loopback: median latency one way", Metric.P50_NS, NETWORK),
+            new Curves("tcp-bandwidth", "TCP on loopback: bandwidth of a stream", Metric.MB_PER_S, NETWORK));
 
     /** Prints the figures and draws them. Returns whether every run worked; one that failed has no point. */
     boolean draw(Runs runs, int rounds, Path folder) throws IOException, InterruptedException {
         SIZES.forEach(size -> contenders.forEach(contender -> runs.add(contender, new Work(metric, size))));
         boolean complete = runs.run(rounds);
-        var chart = new Chart(title, SIZES);
+        var chart =
+                new Chart(title + (metric.isTime() ? " (lower is better)" : " (higher is better)"), SIZES, this::text);
         var table = new Table(Stream.concat(
-                        Stream.of(title + " (`cacheline`)"), SIZES.stream().map(Work::sizeText))
+                        Stream.of(title + (metric.isTime() ? ", in ns" : ", in MB/s") + " (`cacheline`)"),
+                        SIZES.stream().map(Work::sizeText))
                 .toList());
         for (Contender contender : contenders) {
             Map<Integer, Double> points = new TreeMap<>();
@@ -62,6 +64,12 @@ record Curves(String name, String title, Metric metric, List<Contender> contende
         }
         Files.writeString(Files.createDirectories(folder).resolve(name + ".svg"), chart.toSvg());
         return complete;
+    }
+
+    private String text(double figure) {
+        List<String> units = metric.isTime() ? List.of("ns", "µs", "ms") : List.of("MB/s", "GB/s", "TB/s");
+        int unit = figure >= 1e6 ? 2 : figure >= 1e3 ? 1 : 0;
+        return Samples.format(figure / Math.pow(1e3, unit)) + " " + units.get(unit);
     }
 
     /** Bandwidth comes from the rate, since the yardsticks round theirs to whole megabytes. */
