@@ -17,7 +17,9 @@ final class CoreRegion extends DomainHandle implements MemoryRegion {
     private static final Duration RELEASE_WAIT = Duration.ofSeconds(1);
     private static final long RELEASE_NAP_NANOS = 50_000;
 
-    final Node<CoreRegion> node = new Node<>(this);
+    /** Its place in the {@link RegionTable}. */
+    int row;
+
     /** A private, little-endian view of just the region. */
     final ByteBuffer memory;
 

@@ -8,9 +8,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A message that came before its receive: its bytes, or only its header if it was announced. Pooled. */
 final class HeldMessage extends Inbound {
-    final Node<HeldMessage> byTag = new Node<>(this);
-    final Node<HeldMessage> byArrival = new Node<>(this);
-    final Node<HeldMessage> byPeer = new Node<>(this);
     final ByteBuffer storage;
     private final ReceiveQueue queue;
 
@@ -18,7 +15,8 @@ final class HeldMessage extends Inbound {
     long tag;
     long data;
     int length;
-    int sender;
+    /** Its place in the {@link HeldIndex}. */
+    int row;
 
     @Nullable
     PeerChannel channel;
@@ -36,6 +34,15 @@ final class HeldMessage extends Inbound {
     HeldMessage(ReceiveQueue queue, int capacity) {
         this.queue = queue;
         storage = ByteBuffer.allocate(capacity);
+    }
+
+    void describe(PeerChannel from, int headerFlags, long messageTag, long remoteData, int messageLength) {
+        channel = from;
+        flags = headerFlags;
+        tag = messageTag;
+        data = remoteData;
+        length = messageLength;
+        listed = true;
     }
 
     Peer peer() {

@@ -1,6 +1,5 @@
 package io.weft.core;
 
-import io.weft.api.Operation;
 import io.weft.spi.Header;
 import io.weft.spi.Inbox;
 import io.weft.spi.Settings;
@@ -9,7 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The messages that wait for receives, within the limits in bytes, and found by tag, by peer or by age. */
+/** The messages that wait for receives, within the limits in bytes. */
 final class HeldMessages {
     /** What a peer may hold when others have used up the shared part, so that it keeps flowing. */
     private static final int PEER_FLOOR = 64 * 1024;
@@ -18,18 +17,14 @@ final class HeldMessages {
     private static final int LARGEST_CLASS = 20;
     private static final int POOL_LIMIT = 4 << 20;
 
-    /** Tagged or untagged messages. */
-    private static final class Index {
-        final NodeTable<HeldMessage> byTag = new NodeTable<>();
-        final Node<HeldMessage> byArrival = Node.list();
-    }
+    /** An index that a burst has grown past this is given up once it is empty. */
+    private static final int MOST_KEPT_ROWS = 1 << 15;
 
     final long peerLimit;
     private final long limit;
     private final ReceiveQueue queue;
-    private final Index tagged = new Index();
-    private final Index untagged = new Index();
     private final List<ArrayDeque<HeldMessage>> pools = new ArrayList<>();
+    private HeldIndex index = new HeldIndex(this::take);
     private int pooledBytes;
     private int listedCount;
     private long bytes;
@@ -56,22 +51,21 @@ final class HeldMessages {
     HeldMessage add(PeerChannel from, Header header, int stored) {
         HeldMessage message = take(stored);
         Peer peer = from.peer;
-        message.flags = header.flags;
-        message.tag = header.has(Header.TAGGED) ? header.tag : 0;
-        message.data = header.data;
-        message.length = header.length;
-        message.sender = peer.entry.slot;
-        message.channel = from;
+        message.describe(from, header.flags, header.has(Header.TAGGED) ? header.tag : 0, header.data, header.length);
         message.bytes.set(message.storage, 0, stored);
-        message.listed = true;
-        Index index = header.has(Header.TAGGED) ? tagged : untagged;
-        index.byTag.add(message.byTag, NodeTable.hash(message.tag));
-        index.byArrival.append(message.byArrival);
+        index.add(message);
         listedCount++;
-        peer.held.append(message.byPeer);
         peer.heldCount++;
         charge(peer, stored + (long) Inbox.MESSAGE_OVERHEAD);
         return message;
+    }
+
+    /** A listed message has all its bytes, and only this refers to it. The object may be recycled. */
+    void settle(HeldMessage message) {
+        if (listedCount > RowTable.FEW && message.length <= HeldIndex.PARKED_SIZE) {
+            index.park(message);
+            recycle(message);
+        }
     }
 
     private void charge(Peer peer, long more) {
@@ -82,23 +76,12 @@ final class HeldMessages {
     /** The oldest message that the receive accepts; null if there is none. The source is the receive's, if known. */
     @Nullable
     HeldMessage find(PostedReceive receive, @Nullable Peer source) {
-        int kind = receive.is(Operation.TAGGED) ? Header.TAGGED : 0;
-        Index index = kind != 0 ? tagged : untagged;
-        Node<HeldMessage> list =
-                receive.ignore == 0 ? index.byTag.bucket(NodeTable.hash(receive.tag)) : index.byArrival;
-        // Either list holds the answer, so walking both in step costs as much as the shorter: one peer's flood does not
-        // slow the receives that are directed at another.
-        Node<HeldMessage> own = source == null ? list : source.held;
-        for (Node<HeldMessage> a = list.next, b = own.next; a != list && b != own; a = a.next, b = b.next) {
-            if (receive.accepts(a.item().tag, a.item().sender)) {
-                return a.item();
-            }
-            HeldMessage other = b.item();
-            if (other.listed && (other.flags & Header.TAGGED) == kind && receive.accepts(other.tag, other.sender)) {
-                return other;
-            }
-        }
-        return null;
+        return index.find(receive, source);
+    }
+
+    /** A peer's messages, listed or not, from the oldest. */
+    List<HeldMessage> from(Peer peer) {
+        return index.from(peer);
     }
 
     /** Takes a message out of matching. It still counts against its peer. */
@@ -106,17 +89,24 @@ final class HeldMessages {
         if (message.listed) {
             message.listed = false;
             listedCount--;
-            ((message.flags & Header.TAGGED) != 0 ? tagged : untagged).byTag.remove(message.byTag);
-            message.byArrival.unlink();
+            index.unlist(message);
         }
     }
 
     void remove(HeldMessage message) {
-        unlist(message);
         Peer peer = message.peer();
-        message.byPeer.unlink();
         peer.heldCount--;
+        listedCount -= message.listed ? 1 : 0;
+        index.remove(message);
+        message.listed = false;
         charge(peer, -(message.bytes.length() + (long) Inbox.MESSAGE_OVERHEAD));
+        recycle(message);
+        if (bytes == 0 && index.capacity() > MOST_KEPT_ROWS) {
+            index = new HeldIndex(this::take);
+        }
+    }
+
+    private void recycle(HeldMessage message) {
         message.channel = null;
         message.rendezvous = null;
         message.receive = null;

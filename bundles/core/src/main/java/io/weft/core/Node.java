@@ -15,8 +15,6 @@ final class Node<T> {
     private Node<T> previous = this;
 
     Node<T> next = this;
-    /** For {@link NodeTable}. */
-    int hash;
 
     Node(@Nullable T item) {
         this.item = item;

@@ -26,7 +26,8 @@ final class Peer {
     /** Receives and writes in the order in which they began, which is the order in which they are reported. */
     final Node<Arrival> arrivals = Node.list();
 
-    final Node<HeldMessage> held = Node.list();
+    /** The row of its oldest waiting message in the {@link HeldIndex}. */
+    int firstHeld = RowTable.NONE;
 
     /** The channel, while a send can go straight to it; otherwise null. */
     @Nullable

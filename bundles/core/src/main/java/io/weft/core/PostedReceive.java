@@ -34,6 +34,8 @@ final class PostedReceive extends Arrival implements Receive {
 
     long sourceHandle;
     long sequence;
+    /** Its place in the {@link ReceiveIndex}, if it is hashed there. */
+    int row;
 
     // Of the message that matched.
     int messageFlags;
@@ -93,6 +95,10 @@ final class PostedReceive extends Arrival implements Receive {
         return CompletionFlags.RECEIVE
                 | (tagged ? CompletionFlags.TAGGED : 0)
                 | ((messageFlags & Header.HAS_DATA) != 0 ? CompletionFlags.REMOTE_DATA : 0);
+    }
+
+    void recycle() {
+        queue.recycle(this);
     }
 
     @Override

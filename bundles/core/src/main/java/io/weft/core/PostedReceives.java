@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class PostedReceives {
     final ReceiveRing ring = new ReceiveRing();
-    private final ReceiveIndex index = new ReceiveIndex();
+    private final ReceiveIndex index;
     private final Supplier<PostedReceive> blanks;
     /** Those of every receive in the ring. */
     private final int plainModifiers;
@@ -32,6 +32,7 @@ final class PostedReceives {
     PostedReceives(Supplier<PostedReceive> blanks, int plainModifiers) {
         this.blanks = blanks;
         this.plainModifiers = plainModifiers;
+        index = new ReceiveIndex(blanks);
         blank = blanks.get();
     }
 
@@ -107,22 +108,27 @@ final class PostedReceives {
     PostedReceive find(long tag, int sender) {
         PostedReceive found = anyIndexed ? index.find(tag, sender) : null;
         while (found == null && !ring.isEmpty()) {
-            PostedReceive next = indexOldest();
-            found = next.accepts(tag, sender) ? next : null;
+            PostedReceive oldest = takeOldest();
+            if (oldest.accepts(tag, sender)) {
+                found = oldest;
+                index(found);
+            } else {
+                index(oldest);
+                index.park(oldest);
+            }
         }
         return found;
     }
 
-    private PostedReceive indexOldest() {
+    private PostedReceive takeOldest() {
         PostedReceive oldest = blanks.get();
         ring.removeOldest(oldest, plainModifiers);
-        index(oldest);
         return oldest;
     }
 
     private void indexAll() {
         while (!ring.isEmpty()) {
-            indexOldest();
+            index(takeOldest());
         }
     }
 

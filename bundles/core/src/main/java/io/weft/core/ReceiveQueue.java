@@ -321,6 +321,8 @@ final class ReceiveQueue {
             copyOut(message, message.receive);
         } else if (message.failure != null && !message.listed) {
             drop(message, message.failure);
+        } else if (message.failure == null && message.listed) {
+            held.settle(message);
         }
     }
 
@@ -413,7 +415,7 @@ final class ReceiveQueue {
         recycle(receive);
     }
 
-    private void recycle(PostedReceive receive) {
+    void recycle(PostedReceive receive) {
         receive.messageFlags = 0;
         receive.failure = null;
         receive.whole = null;
@@ -441,7 +443,7 @@ final class ReceiveQueue {
      * no gap, an unfinished one before them stays too, and fails the receive that matches it.
      */
     void dropUnfinished(Peer peer, PeerChannel channel, Failure cause) {
-        List<HeldMessage> messages = peer.held.items();
+        List<HeldMessage> messages = held.from(peer);
         messages.removeIf(message -> message.channel != channel);
         Collections.reverse(messages);
         boolean followed = false;
@@ -459,13 +461,13 @@ final class ReceiveQueue {
     }
 
     void withdraw(Peer peer, Rendezvous announced) {
-        peer.held.items().stream()
+        held.from(peer).stream()
                 .filter(message -> message.rendezvous == announced)
                 .forEach(message -> drop(message, Sender.CANCELED));
     }
 
     void dropHeld(Peer peer) {
-        peer.held.items().forEach(message -> drop(message, Sender.CANCELED));
+        held.from(peer).forEach(message -> drop(message, Sender.CANCELED));
     }
 
     private void drop(HeldMessage message, Failure cause) {

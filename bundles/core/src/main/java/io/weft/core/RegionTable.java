@@ -24,12 +24,13 @@ final class RegionTable {
     static final Failure DENIED = new Failure(ErrorCode.ACCESS_DENIED, "no region has that key, range and right");
 
     private static final SecureRandom KEYS = new SecureRandom();
+    private static final int KEY = 0;
 
     /** The reads and writes under way. */
     final Node<RemoteAccess> active = Node.list();
 
     private final CoreDomain domain;
-    private final NodeTable<CoreRegion> byKey = new NodeTable<>();
+    private final RowTable byKey = new RowTable(KEY + 1);
 
     RegionTable(CoreDomain domain) {
         this.domain = domain;
@@ -68,7 +69,9 @@ final class RegionTable {
         if (allocation != null) {
             made.dependOn(allocation);
         }
-        byKey.add(made.node, NodeTable.hash(made.key()));
+        made.row = byKey.add(made);
+        byKey.set(made.row, KEY, made.key());
+        byKey.file(made.row, RowTable.hash(made.key()));
         return made;
     }
 
@@ -89,10 +92,10 @@ final class RegionTable {
     }
 
     private @Nullable CoreRegion find(long key) {
-        Node<CoreRegion> bucket = byKey.bucket(NodeTable.hash(key));
-        for (Node<CoreRegion> node = bucket.next; node != bucket; node = node.next) {
-            if (node.item().key() == key) {
-                return node.item();
+        int hash = RowTable.hash(key);
+        for (int row = byKey.first(hash); row != RowTable.NONE; row = byKey.next(hash, row)) {
+            if (byKey.get(row, KEY) == key) {
+                return (CoreRegion) byKey.item(row);
             }
         }
         return null;
@@ -156,7 +159,8 @@ final class RegionTable {
     }
 
     void remove(CoreRegion region) {
-        byKey.remove(region.node);
+        byKey.unfile(region.row, RowTable.hash(region.key()));
+        byKey.remove(region.row);
         active.items().forEach(access -> access.revoke(region));
     }
 }
