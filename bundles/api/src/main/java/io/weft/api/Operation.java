@@ -45,34 +45,44 @@ public final class Operation {
 
     private static final ByteBuffer EMPTY = ByteBuffer.allocate(0);
 
-    private final ByteBuffer[] buffers = new ByteBuffer[MAX_SEGMENTS];
-    private final int[] offsets = new int[MAX_SEGMENTS];
-    private final int[] lengths = new int[MAX_SEGMENTS];
-    private final long[] remoteAddresses = new long[MAX_REMOTE_SEGMENTS];
-    private final int[] remoteLengths = new int[MAX_REMOTE_SEGMENTS];
-    private final long[] remoteKeys = new long[MAX_REMOTE_SEGMENTS];
-    // The first buffer is kept in fields, which are cheaper to read at each post.
+    /** What a plain message has no use for. Kept apart, so that a window of operations fits the nearest cache. */
+    private static final class Details {
+        /** Stands for those of an operation that has set none, and is never written. */
+        static final Details UNSET = new Details();
+
+        final ByteBuffer[] buffers = new ByteBuffer[MAX_SEGMENTS];
+        final int[] offsets = new int[MAX_SEGMENTS];
+        final int[] lengths = new int[MAX_SEGMENTS];
+        final long[] remoteAddresses = new long[MAX_REMOTE_SEGMENTS];
+        final int[] remoteLengths = new int[MAX_REMOTE_SEGMENTS];
+        final long[] remoteKeys = new long[MAX_REMOTE_SEGMENTS];
+        int minFree;
+        AtomicOp atomicOp = AtomicOp.SUM;
+        Datatype datatype = Datatype.INT64;
+        ByteBuffer compareBuffer = EMPTY;
+        int compareOffset;
+        ByteBuffer resultBuffer = EMPTY;
+        int resultOffset;
+
+        @Nullable
+        Counter trigger;
+
+        long threshold;
+    }
+
     private ByteBuffer firstBuffer = EMPTY;
     private int firstOffset;
     private int firstLength;
     private Kind kind = Kind.SEND;
     private int modifiers;
-    private int segments;
-    private int remoteSegments;
+    private byte segments;
+    private byte remoteSegments;
     private long peer = ReceiveContext.ANY_PEER;
     private long context;
     private long tag;
     private long ignore;
     private long data;
-    private int minFree;
-    private AtomicOp atomicOp = AtomicOp.SUM;
-    private Datatype datatype = Datatype.INT64;
-    private ByteBuffer compareBuffer = EMPTY;
-    private int compareOffset;
-    private ByteBuffer resultBuffer = EMPTY;
-    private int resultOffset;
-    private @Nullable Counter trigger;
-    private long threshold;
+    private Details details = Details.UNSET;
 
     /** Starts to describe a message. With no buffer, it is empty. */
     public Operation send(long destination) {
@@ -96,8 +106,8 @@ public final class Operation {
 
     /** Starts to describe an atomic operation on each element of the remote ranges. The buffers hold the operands. */
     public Operation atomic(long target, AtomicOp op, Datatype type) {
-        atomicOp = op;
-        datatype = type;
+        ownDetails().atomicOp = op;
+        ownDetails().datatype = type;
         return start(Kind.ATOMIC, target);
     }
 
@@ -112,6 +122,14 @@ public final class Operation {
         ignore = 0;
         data = 0;
         return this;
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    private Details ownDetails() {
+        if (details == Details.UNSET) {
+            details = new Details();
+        }
+        return details;
     }
 
     private Operation with(int modifier) {
@@ -130,15 +148,15 @@ public final class Operation {
         } else if (segments == MAX_SEGMENTS) {
             throw new IllegalArgumentException("an operation has at most " + MAX_SEGMENTS + " buffers");
         }
-        buffers[segments] = buffer;
-        offsets[segments] = offset;
-        lengths[segments++] = length;
+        ownDetails().buffers[segments] = buffer;
+        ownDetails().offsets[segments] = offset;
+        ownDetails().lengths[segments++] = length;
         return this;
     }
 
     /** One of the local buffers. */
     public ByteBuffer buffer(int segment) {
-        return segment == 0 ? firstBuffer : buffers[segment];
+        return segment == 0 ? firstBuffer : details.buffers[segment];
     }
 
     /** Adds a range of a peer's region. */
@@ -149,9 +167,9 @@ public final class Operation {
         if (length < 0) {
             throw new IllegalArgumentException("a remote range cannot be " + length + " bytes long");
         }
-        remoteAddresses[remoteSegments] = address;
-        remoteLengths[remoteSegments] = length;
-        remoteKeys[remoteSegments++] = key;
+        ownDetails().remoteAddresses[remoteSegments] = address;
+        ownDetails().remoteLengths[remoteSegments] = length;
+        ownDetails().remoteKeys[remoteSegments++] = key;
         return this;
     }
 
@@ -222,8 +240,8 @@ public final class Operation {
 
     /** Holds a send, write, read or atomic until the counter's successes and errors together reach a threshold. */
     public Operation after(Counter counter, long count) {
-        trigger = counter;
-        threshold = count;
+        ownDetails().trigger = counter;
+        ownDetails().threshold = count;
         return with(TRIGGERED);
     }
 
@@ -232,7 +250,7 @@ public final class Operation {
      * {@code leastFree} bytes are left, which is 1 or more. A message longer than what is left is truncated.
      */
     public Operation multi(int leastFree) {
-        minFree = leastFree;
+        ownDetails().minFree = leastFree;
         return with(MULTI);
     }
 
@@ -253,15 +271,15 @@ public final class Operation {
 
     /** Gives an atomic swap its comparands: as many bytes as the remote ranges. */
     public Operation compare(ByteBuffer buffer, int offset) {
-        compareBuffer = buffer;
-        compareOffset = offset;
+        ownDetails().compareBuffer = buffer;
+        ownDetails().compareOffset = offset;
         return with(COMPARE);
     }
 
     /** Makes an atomic operation fetch the old values: as many bytes as the remote ranges. */
     public Operation result(ByteBuffer buffer, int offset) {
-        resultBuffer = buffer;
-        resultOffset = offset;
+        ownDetails().resultBuffer = buffer;
+        ownDetails().resultOffset = offset;
         return with(RESULT);
     }
 
@@ -283,11 +301,11 @@ public final class Operation {
     }
 
     public int offset(int segment) {
-        return segment == 0 ? firstOffset : offsets[segment];
+        return segment == 0 ? firstOffset : details.offsets[segment];
     }
 
     public int length(int segment) {
-        return segment == 0 ? firstLength : lengths[segment];
+        return segment == 0 ? firstLength : details.lengths[segment];
     }
 
     public int remoteSegments() {
@@ -295,50 +313,50 @@ public final class Operation {
     }
 
     public long remoteAddress(int segment) {
-        return remoteAddresses[segment];
+        return details.remoteAddresses[segment];
     }
 
     public int remoteLength(int segment) {
-        return remoteLengths[segment];
+        return details.remoteLengths[segment];
     }
 
     public long remoteKey(int segment) {
-        return remoteKeys[segment];
+        return details.remoteKeys[segment];
     }
 
     public int minFree() {
-        return minFree;
+        return details.minFree;
     }
 
     public AtomicOp atomicOp() {
-        return atomicOp;
+        return details.atomicOp;
     }
 
     public Datatype datatype() {
-        return datatype;
+        return details.datatype;
     }
 
     public ByteBuffer compareBuffer() {
-        return compareBuffer;
+        return details.compareBuffer;
     }
 
     public int compareOffset() {
-        return compareOffset;
+        return details.compareOffset;
     }
 
     public ByteBuffer resultBuffer() {
-        return resultBuffer;
+        return details.resultBuffer;
     }
 
     public int resultOffset() {
-        return resultOffset;
+        return details.resultOffset;
     }
 
     public @Nullable Counter trigger() {
-        return trigger;
+        return details.trigger;
     }
 
     public long threshold() {
-        return threshold;
+        return details.threshold;
     }
 }

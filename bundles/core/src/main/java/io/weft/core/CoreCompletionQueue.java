@@ -149,6 +149,11 @@ final class CoreCompletionQueue extends WaitableHandle implements CompletionQueu
             System.arraycopy(ring, 0, entries, beforeEnd * Batch.STRIDE, (count - beforeEnd) * Batch.STRIDE);
         }
         head += count;
+        if (head == tail && nextError == Long.MAX_VALUE) {
+            // Starting again at the first row keeps the rows in use few, and so in the nearest cache.
+            head = 0;
+            tail = 0;
+        }
         reserved -= count;
         domain.stalls.resume();
     }
