@@ -82,30 +82,28 @@ final class PeerChannel implements Inbox {
         long tag = isTagged ? header.tag : 0;
         PostedReceives posted = posted(isTagged);
         ReceiveRing ring = posted.ring;
-        long[] rows = ring.rows;
-        int slot = ring.slot(ring.head);
+        int slot = ring.oldestSlot();
         if (ring.isEmpty()
-                || !ReceiveRing.takesWhole(rows, slot, tag, sender.slot, length)
+                || !ring.takesWhole(slot, tag, sender.slot, length)
                 || !posted.reachesRing(tag, sender.slot)
                 || !arrivals.isEmpty()) {
             return Inbox.super.deliver(header, source, offset);
         }
-        ring.head++;
-        int start = ReceiveRing.offset(rows, slot);
+        ring.dropOldest(1);
+        int start = ring.offset(slot);
         long data = (flags & Header.HAS_DATA) != 0 ? header.data : 0;
         completions.add(
-                ReceiveRing.context(rows, slot),
+                ring.context(slot),
                 PostedReceive.completionFlags(isTagged, flags),
                 length,
                 tag,
                 data,
                 sender.handle,
                 start);
-        Segments.copy(source, offset, ring.buffers[slot], start, length);
+        Segments.copy(source, offset, ring.buffer(slot), start, length);
         peer.receivedMessages++;
         peer.receivedBytes += length;
         endpoint.count(EndpointOptions.Counted.RECEIVE, true);
-
         return true;
     }
 

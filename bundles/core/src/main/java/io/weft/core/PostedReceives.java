@@ -1,9 +1,7 @@
 package io.weft.core;
 
 import io.weft.api.Operation;
-import io.weft.api.ReceiveContext;
 import io.weft.spi.Span;
-import java.nio.ByteBuffer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -64,31 +62,7 @@ final class PostedReceives {
 
     /** Posts receives for as long as they are plain, and from any peer. Returns how many. */
     int postRun(Operation[] operations, int from, int count) {
-        ring.makeRoom(count);
-        long[] rows = ring.rows;
-        ByteBuffer[] buffers = ring.buffers;
-        int modifiers = plainModifiers;
-        int tail = ring.tail;
-        int posted = 0;
-        for (; posted < count; posted++) {
-            Operation receive = operations[from + posted];
-            if (!Checks.isSimple(receive, Operation.Kind.RECEIVE, modifiers, ReceiveContext.ANY_PEER)
-                    || receive.buffer(0).isReadOnly()) {
-                break;
-            }
-            ReceiveRing.write(
-                    rows,
-                    buffers,
-                    (tail + posted) & (buffers.length - 1),
-                    receive.buffer(0),
-                    receive.offset(0),
-                    receive.length(0),
-                    receive.tag(),
-                    receive.ignore(),
-                    receive.context());
-        }
-        ring.tail = tail + posted;
-        return posted;
+        return ring.addRun(operations, from, count, plainModifiers);
     }
 
     /** Whether nothing older than the ring accepts the message. */

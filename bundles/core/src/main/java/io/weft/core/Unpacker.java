@@ -45,7 +45,7 @@ final class Unpacker {
             return false;
         }
         int bytes = copy(source, posted.ring, taken);
-        posted.ring.head += taken;
+        posted.ring.dropOldest(taken);
         from.completions.added(taken);
         index += taken;
         at += bytes;
@@ -60,13 +60,12 @@ final class Unpacker {
     /** Writes the completions of a run, and returns how long it is. The loop makes no call, so it stays in registers. */
     private int match(PostedReceives posted, Peer peer, CoreCompletionQueue completions) {
         ReceiveRing receives = posted.ring;
-        int most = Math.min(pack.count - index, receives.tail - receives.head);
+        int most = Math.min(pack.count - index, receives.oldestInARow());
         long[] done = completions.ringWithRoomFor(most);
         int firstRow = completions.tailRow();
-        int firstSlot = receives.slot(receives.head);
+        int firstSlot = receives.oldestSlot();
         // A run ends where either ring does.
-        most = Math.min(most, Math.min(receives.buffers.length - firstSlot, (done.length - firstRow) / Batch.STRIDE));
-        long[] rows = receives.rows;
+        most = Math.min(most, (done.length - firstRow) / Batch.STRIDE);
         int flags = PostedReceive.completionFlags(message.has(Header.TAGGED), 0);
         int sender = peer.entry.slot;
         long handle = peer.entry.handle;
@@ -80,12 +79,12 @@ final class Unpacker {
             }
             for (int end = pack.alike ? most : taken + 1; taken < end; taken++) {
                 int slot = firstSlot + taken;
-                if (!ReceiveRing.takesWhole(rows, slot, tag, sender, size)) {
+                if (!receives.takesWhole(slot, tag, sender, size)) {
                     return taken;
                 }
-                long context = ReceiveRing.context(rows, slot);
+                long context = receives.context(slot);
                 int row = firstRow + taken * Batch.STRIDE;
-                Batch.write(done, row, context, flags, size, tag, 0, handle, ReceiveRing.offset(rows, slot));
+                Batch.write(done, row, context, flags, size, tag, 0, handle, receives.offset(slot));
             }
         }
         return taken;
@@ -94,19 +93,17 @@ final class Unpacker {
     /** Copies a run's payloads, those to adjacent ranges as one. Returns how many bytes that was. */
     @SuppressWarnings("ReferenceEquality")
     private int copy(ByteBuffer source, ReceiveRing receives, int messages) {
-        long[] rows = receives.rows;
-        ByteBuffer[] buffers = receives.buffers;
-        int firstSlot = receives.slot(receives.head);
+        int firstSlot = receives.oldestSlot();
         int copied = 0;
         for (int next = 0; next < messages; ) {
-            ByteBuffer target = buffers[firstSlot + next];
-            int start = ReceiveRing.offset(rows, firstSlot + next);
+            ByteBuffer target = receives.buffer(firstSlot + next);
+            int start = receives.offset(firstSlot + next);
             int end = start;
             do {
                 end += pack.size(index + next++);
             } while (next < messages
-                    && buffers[firstSlot + next] == target
-                    && ReceiveRing.offset(rows, firstSlot + next) == end);
+                    && receives.buffer(firstSlot + next) == target
+                    && receives.offset(firstSlot + next) == end);
             Segments.copy(source, at + copied, target, start, end - start);
             copied += end - start;
         }
