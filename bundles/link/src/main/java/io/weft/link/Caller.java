@@ -23,6 +23,9 @@ final class Caller implements Control.Reader, SocketAcceptor.Handshake, Listener
     private static final ThrottledLog LOG = new ThrottledLog(Caller.class);
     private static final byte[] NO_DATA = {};
 
+    /** Whether it called at the port that is for resumptions alone. */
+    final boolean mustResume;
+
     private final Port port;
     private final Control control;
     private final byte[] ourNonce = Secret.randomBytes(ControlMessage.NONCE_SIZE);
@@ -30,8 +33,9 @@ final class Caller implements Control.Reader, SocketAcceptor.Handshake, Listener
     private @Nullable Introduction introduction;
     private boolean gone;
 
-    Caller(Port port, SocketChannel socket) {
+    Caller(Port port, SocketChannel socket, boolean mustResume) {
         this.port = port;
+        this.mustResume = mustResume;
         control = Control.accepted(port.domain.context, socket, port.credentials.tls(), this);
     }
 
@@ -59,8 +63,11 @@ final class Caller implements Control.Reader, SocketAcceptor.Handshake, Listener
     }
 
     private void answer(ControlMessage.Outcome outcome, byte[] data) {
-        byte[] answer = ControlMessage.encode(
-                out -> ControlMessage.putBlob(out.put((byte) outcome.ordinal()).putLong(port.incarnation), data));
+        int resumeAt = outcome == ControlMessage.Outcome.ACCEPTED ? port.resumptionPort() : 0;
+        byte[] answer = ControlMessage.encode(out -> {
+            out.put((byte) outcome.ordinal()).putLong(port.incarnation).putChar((char) resumeAt);
+            ControlMessage.putBlob(out, data);
+        });
         byte[] proof = port.credentials.secret().prove("welcome", theirNonce, ourNonce, answer);
         control.send(
                 ControlMessage.Type.WELCOME, out -> ControlMessage.putBlob(ControlMessage.putBlob(out, answer), proof));
@@ -145,7 +152,7 @@ final class Caller implements Control.Reader, SocketAcceptor.Handshake, Listener
     @Override
     public void ended(Failure cause) {
         gone = true;
-        port.acceptor.finished(this);
+        port.finished(this);
         if (cause.code() != ErrorCode.DISCONNECTED) {
             LOG.warn(port.address() + " turns " + control.remote + " away: " + cause.message());
         }

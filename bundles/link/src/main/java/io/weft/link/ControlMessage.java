@@ -20,7 +20,7 @@ import java.util.function.Consumer;
  * HELLO        dialler    u32 "WEFT", u8 version, blob nonce
  * CHALLENGE    listener   blob nonce
  * PROOF        dialler    blob introduction, blob proof
- * WELCOME      listener   blob (u8 outcome, u64 incarnation, blob data), blob proof
+ * WELCOME      listener   blob (u8 outcome, u64 incarnation, u16 port to resume at or 0, blob data), blob proof
  * DENIED       listener   nothing: the proof was wrong
  * RAILS        listener   u8 count, then each: u32 id, u64 version, text name, text address
  * PATH_CLOSED  either     u64 the path's number, u8 whether it had stalled

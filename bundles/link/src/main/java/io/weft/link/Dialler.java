@@ -20,9 +20,9 @@ final class Dialler implements Control.Reader {
     private static final long LONGEST_RETRY_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     private final Session session;
-    private final InetSocketAddress remote;
     private final Timer timer;
     private final long timeoutNanos;
+    private InetSocketAddress remote;
     private Introduction self;
     private @Nullable Control control;
     private byte[] ourNonce = {};
@@ -122,6 +122,7 @@ final class Dialler implements Control.Reader {
     private void welcomed(ByteBuffer answer) {
         ControlMessage.Outcome outcome = ControlMessage.getEnum(answer, ControlMessage.Outcome.values());
         long incarnation = answer.getLong();
+        int resumeAt = answer.getChar();
         byte[] data = ControlMessage.getBlob(answer, Introduction.DATA_LIMIT);
         Control welcomed = Objects.requireNonNull(control);
         switch (outcome) {
@@ -129,6 +130,9 @@ final class Dialler implements Control.Reader {
                 control = null;
                 timer.cancel();
                 retryNanos = 0;
+                if (resumeAt != 0) {
+                    remote = new InetSocketAddress(remote.getAddress(), resumeAt);
+                }
                 if (isResuming()) {
                     session.attach(welcomed);
                 } else {

@@ -3,6 +3,7 @@ package io.weft.link;
 import io.weft.api.Address;
 import io.weft.api.ErrorCode;
 import io.weft.api.Failure;
+import io.weft.api.WeftException;
 import io.weft.spi.EndpointSpec;
 import io.weft.spi.Listener;
 import io.weft.spi.Timer;
@@ -24,7 +25,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Where peers reach an endpoint: the listener for control connections, and one on each rail. Those on the rails stay
- * while a session accepted here does, since its dialler needs them after a swap.
+ * while a session accepted here does, since its dialler needs them after a swap. So does a passive endpoint's second
+ * control listener, at which a connection resumes even once the first has closed and given up its address.
  */
 final class Port implements Listener {
     private static final ThrottledLog LOG = new ThrottledLog(Port.class);
@@ -35,7 +37,7 @@ final class Port implements Listener {
     final LinkDomain domain;
     final Credentials credentials;
     final long incarnation = Secret.randomLong();
-    final SocketAcceptor acceptor;
+    private final SocketAcceptor acceptor;
     private final Introduction.Purpose purpose;
     private final Consumer<Caller> callers;
     private final InetSocketAddress bound;
@@ -46,6 +48,8 @@ final class Port implements Listener {
     private final Map<Long, Session> accepted = new LinkedHashMap<>();
     private final Map<Address, List<Session>> byPeer = new HashMap<>();
     private final Timer relisten;
+    private @Nullable SocketAcceptor resumptions;
+    private int resumptionPort;
     private boolean closed;
 
     Port(LinkDomain domain, EndpointSpec spec, Introduction.Purpose purpose, Consumer<Caller> callers) {
@@ -54,16 +58,39 @@ final class Port implements Listener {
         this.callers = callers;
         credentials = Credentials.of(spec, domain.context.settings());
         InetSocketAddress wanted = spec.localSocket();
-        ServerSocketChannel server;
-        try {
-            server = ServerSocketChannel.open();
-        } catch (IOException fault) {
-            throw Sockets.cannotBind(wanted, fault);
-        }
-        acceptor = new SocketAcceptor(domain.context, server, wanted, socket -> new Caller(this, socket));
+        ServerSocketChannel server = openServer(wanted);
+        acceptor = new SocketAcceptor(domain.context, server, wanted, socket -> new Caller(this, socket, false));
         bound = new InetSocketAddress(wanted.getAddress(), server.socket().getLocalPort());
         relisten = domain.context.timer(this::railsChanged);
         domain.ports.add(this);
+    }
+
+    private static ServerSocketChannel openServer(InetSocketAddress address) {
+        try {
+            return ServerSocketChannel.open();
+        } catch (IOException fault) {
+            throw Sockets.cannotBind(address, fault);
+        }
+    }
+
+    /** The port at which a new session is to resume; 0 for the one that it dialled. */
+    int resumptionPort() {
+        if (purpose == Introduction.Purpose.CONNECT && resumptions == null) {
+            InetSocketAddress any = new InetSocketAddress(bound.getAddress(), 0);
+            try {
+                ServerSocketChannel server = openServer(any);
+                resumptions = new SocketAcceptor(domain.context, server, any, socket -> new Caller(this, socket, true));
+                resumptionPort = server.socket().getLocalPort();
+            } catch (WeftException fault) {
+                LOG.warn("a connection of " + address() + " can resume only while that is open: " + fault.getMessage());
+            }
+        }
+        return resumptionPort;
+    }
+
+    /** Stops timing a caller's handshake. */
+    void finished(Caller caller) {
+        (caller.mustResume ? Objects.requireNonNull(resumptions) : acceptor).finished(caller);
     }
 
     @Override
@@ -72,10 +99,10 @@ final class Port implements Listener {
     }
 
     void introduced(Caller caller, Introduction introduction) {
-        acceptor.finished(caller);
+        finished(caller);
         Session known = accepted.get(introduction.session());
         if (introduction.purpose() != Introduction.Purpose.RESUME) {
-            if (introduction.purpose() == purpose && known == null) {
+            if (introduction.purpose() == purpose && known == null && !caller.mustResume) {
                 callers.accept(caller);
             } else {
                 caller.refuse(ControlMessage.Outcome.WRONG_TYPE, NO_DATA);
@@ -195,6 +222,9 @@ final class Port implements Listener {
     private void releaseIfUnused() {
         if (closed && accepted.isEmpty()) {
             relisten.cancel();
+            if (resumptions != null) {
+                resumptions.close();
+            }
             List.copyOf(listeners.keySet()).forEach(this::stopListening);
             domain.ports.remove(this);
         }

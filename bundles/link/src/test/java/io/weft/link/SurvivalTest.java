@@ -4,15 +4,22 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.weft.api.Address;
 import io.weft.api.CompletionError;
+import io.weft.api.CompletionQueue;
+import io.weft.api.Domain;
 import io.weft.api.Endpoint;
+import io.weft.api.EndpointOptions;
+import io.weft.api.EndpointType;
 import io.weft.api.ErrorCode;
 import io.weft.api.Event;
 import io.weft.api.Hints;
+import io.weft.api.PassiveEndpoint;
 import io.weft.api.Route;
+import io.weft.api.Weft;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -157,6 +164,41 @@ class SurvivalTest {
                 Station from = new Station(Station.HINTS.withSetting("connect.timeout", "200ms"))) {
             from.send(from.peer(Address.of("weft", (InetSocketAddress) silent.getLocalSocketAddress())), 1, 8);
             assertThat(from.expectError().code()).isEqualTo(ErrorCode.TIMED_OUT);
+        }
+    }
+
+    @Test
+    void aConnectionWhoseListenerHasClosedOutlivesItsControlConnection() throws Exception {
+        EndpointOptions options = EndpointOptions.defaults();
+        ByteBuffer none = ByteBuffer.allocate(0);
+        try (Domain domain = Weft.registry().openDomain(Station.HINTS.withType(EndpointType.CONNECTED));
+                PassiveEndpoint listener = domain.listen(options);
+                Relay relay = new Relay(listener.address());
+                Endpoint dialled = domain.connect(relay.address(), new byte[0], options);
+                Endpoint accepted = ((Event.ConnectionRequested)
+                                listener.events().poll(Station.PATIENCE))
+                        .request()
+                        .accept(new byte[0], options)) {
+            assertThat(dialled.events().poll(Station.PATIENCE)).isInstanceOf(Event.Connected.class);
+            listener.close();
+            relay.close();
+            // Twice the time that a dead peer is given.
+            for (Event event; (event = dialled.events().poll(Duration.ofSeconds(1))) != null; ) {
+                assertThat(event).isInstanceOf(Event.RouteChanged.class);
+            }
+            accepted.receive(none, 0, 0, Endpoint.ANY_PEER, 1);
+            dialled.inject(none, 0, 0, Endpoint.ANY_PEER);
+            CompletionQueue completions = accepted.completions();
+            assertThat(completions.poll(completions.newBatch(1), Station.PATIENCE))
+                    .isOne();
+
+            // Only the control connection carries a goodbye.
+            accepted.close();
+            Event last;
+            do {
+                last = dialled.events().poll(Station.PATIENCE);
+            } while (last instanceof Event.RouteChanged);
+            assertThat(((Event.Disconnected) last).failure().message()).endsWith(" closed");
         }
     }
 }
