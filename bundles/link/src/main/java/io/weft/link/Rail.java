@@ -128,11 +128,15 @@ final class Rail {
         }
     }
 
-    /** Finishes the closes that were put off, before core closes the provider's domain. */
+    /**
+     * Finishes the closes that were put off, before core closes the provider's domain. It then lets go of that, so that
+     * whatever still refers to this rail or to one of its paths pins none of the provider's classes.
+     */
     void close() {
         if (domain instanceof DatagramConnections connections) {
             quietly(connections::close);
         }
+        domain = null;
     }
 
     @Override
