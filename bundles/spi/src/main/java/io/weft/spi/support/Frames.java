@@ -32,16 +32,24 @@ final class Frames {
 
     private final Exchange.Wire wire;
     private final ArrayDeque<Frame> free = new ArrayDeque<>(2);
-    private int made;
+    private int taken;
 
     Frames(Exchange.Wire wire) {
         this.wire = wire;
     }
 
+    /**
+     * Is called as each of the peer's requests arrives, which bounds the pool. Taking a frame must not throw, since an
+     * application's post takes them too, and the fault is the peer's.
+     */
+    void requireRepliesRead() {
+        Protocol.require(taken < LIMIT, "it sends requests and does not read the replies");
+    }
+
     Frame take(int kind, int id) {
+        taken++;
         Frame frame = free.pollLast();
         if (frame == null) {
-            Protocol.require(made++ < LIMIT, "it sends requests and does not read the replies");
             frame = new Frame();
         }
         frame.kind = kind;
@@ -71,5 +79,6 @@ final class Frames {
         frame.failure = null;
         frame.payload.clear();
         free.addLast(frame);
+        taken--;
     }
 }

@@ -70,7 +70,7 @@ final class Responder {
             target.failure = outcome;
             target.complete();
             if (replies) {
-                reply(id, outcome);
+                sendReply(id, outcome);
             }
         }
     }
@@ -192,7 +192,13 @@ final class Responder {
         reply(frame.id, refusal);
     }
 
+    /** Answers a request from within its arrival. */
     void reply(int id, @Nullable Failure refusal) {
+        frames.requireRepliesRead();
+        sendReply(id, refusal);
+    }
+
+    private void sendReply(int id, @Nullable Failure refusal) {
         Frames.Frame reply = frames.take(Exchange.REPLY, id);
         if (refusal != null) {
             reply.flags = Header.HAS_DATA;
@@ -203,6 +209,7 @@ final class Responder {
     }
 
     private Job claim(int id) {
+        frames.requireRepliesRead();
         Protocol.require(id >= 0 && id < Channel.MAX_PENDING, "it has too many requests pending");
         while (jobs.size() <= id) {
             jobs.add(new Job(jobs.size()));
