@@ -71,6 +71,8 @@ public final class Libc {
 
     public static native int close(int descriptor);
 
+    public static native int flock(int descriptor, int operation);
+
     public static native long lseek(int descriptor, long offset, int whence);
 
     public static native int memfd_create(String name, int flags);

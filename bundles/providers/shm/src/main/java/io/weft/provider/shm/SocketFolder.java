@@ -24,6 +24,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -38,6 +39,11 @@ record SocketFolder(Path path) {
     private static final Logger LOG = LoggerFactory.getLogger(SocketFolder.class);
     private static final String SUFFIX = ".sock";
     private static final int LONGEST_PATH = 106;
+    private static final int O_CLOEXEC = 0x80000;
+    private static final int LOCK_EXCLUSIVE_AT_ONCE = 2 | 4;
+    private static final int UNLOCK = 8;
+    private static final long LOCK_WAIT_NANOS = TimeUnit.SECONDS.toNanos(5);
+    private static final long LOCK_NAP_NANOS = 100_000;
     private static final Set<PosixFilePermission> PRIVATE = PosixFilePermissions.fromString("rwx------");
     private static final Pattern GENERATED = Pattern.compile("([0-9]{1,9})-[0-9a-f]{12}\\.sock");
 
@@ -107,8 +113,12 @@ record SocketFolder(Path path) {
     /** Gives a socket that already listens its name, so that no sweep can ever find that name refusing connections. */
     void rename(Path listening, Address name) throws IOException {
         Path socket = socket(name);
-        if (isAbandoned(socket)) {
-            Files.deleteIfExists(socket);
+        long start = System.nanoTime();
+        while (!removeIfAbandoned(socket)) {
+            if (System.nanoTime() - start > LOCK_WAIT_NANOS) {
+                throw new WeftException(ErrorCode.IN_USE, "a process that has stopped holds the lock on " + path);
+            }
+            LockSupport.parkNanos(LOCK_NAP_NANOS);
         }
         try {
             Files.createLink(socket, listening);
@@ -116,6 +126,33 @@ record SocketFolder(Path path) {
             throw new WeftException(ErrorCode.IN_USE, "another endpoint is listening at " + name, taken);
         }
         Files.delete(listening);
+    }
+
+    /**
+     * Looks and removes under a lock on the folder, or a restart could take the name in between, and lose it. Returns
+     * false if another has the lock.
+     */
+    private boolean removeIfAbandoned(Path socket) throws IOException {
+        if (!isAbandoned(socket)) {
+            return true;
+        }
+        int folder = Libc.open(path.toString(), O_CLOEXEC);
+        if (folder < 0) {
+            throw Libc.failure("cannot lock " + path);
+        }
+        try {
+            if (Libc.flock(folder, LOCK_EXCLUSIVE_AT_ONCE) != 0) {
+                return false;
+            }
+            if (isAbandoned(socket)) {
+                Files.deleteIfExists(socket);
+            }
+            return true;
+        } finally {
+            // A close alone would leave it locked while a child that is being spawned has a copy.
+            Libc.flock(folder, UNLOCK);
+            Libc.close(folder);
+        }
     }
 
     private static boolean isAbandoned(Path socket) {
@@ -135,11 +172,11 @@ record SocketFolder(Path path) {
             for (Path socket : sockets) {
                 var name = GENERATED.matcher(socket.getFileName().toString());
                 boolean ownerLives = name.matches() && Files.exists(Path.of("/proc", name.group(1)));
-                if (!ownerLives && isAbandoned(socket)) {
-                    Files.deleteIfExists(socket);
+                if (!ownerLives) {
+                    removeIfAbandoned(socket);
                 }
             }
-        } catch (IOException fault) {
+        } catch (IOException | WeftException fault) {
             LOG.debug("cannot sweep {}", path, fault);
         }
     }

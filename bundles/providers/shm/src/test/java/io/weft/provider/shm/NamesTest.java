@@ -17,6 +17,14 @@ import java.nio.channels.ServerSocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -66,6 +74,46 @@ class NamesTest {
                 .openEndpoint(hints().withLocal(Address.parse("shm://orders")))
                 .close();
         assertThat(folder()).isEmptyDirectory();
+    }
+
+    @Test
+    void aSweepRemovesNothingWhileAnotherProcessIsReclaimingAName() throws IOException {
+        Path leftover = abandon("orders");
+        int lock = Libc.open(folder().toString(), 0);
+        try {
+            assertThat(Libc.flock(lock, 2)).isZero();
+            assertThat(Weft.registry().find(hints())).isNotEmpty();
+            assertThat(leftover).exists();
+        } finally {
+            Libc.close(lock);
+        }
+    }
+
+    @Test
+    void ofRestartsThatRaceForAnAbandonedNameOneWins() throws Exception {
+        Hints named = hints().withLocal(Address.parse("shm://orders"));
+        Callable<Endpoint> restart = () -> {
+            try {
+                return Weft.registry().openEndpoint(named);
+            } catch (WeftException refusal) {
+                assertThat(refusal.code()).isEqualTo(ErrorCode.IN_USE);
+                return null;
+            }
+        };
+        ExecutorService threads = Executors.newCachedThreadPool();
+        try {
+            for (int round = 0; round < 100; round++) {
+                abandon("orders");
+                List<Endpoint> winners = new ArrayList<>();
+                for (Future<Endpoint> outcome : threads.invokeAll(Collections.nCopies(4, restart))) {
+                    Optional.ofNullable(outcome.get()).ifPresent(winners::add);
+                }
+                winners.forEach(Endpoint::close);
+                assertThat(winners).hasSize(1);
+            }
+        } finally {
+            threads.shutdown();
+        }
     }
 
     @Test
