@@ -53,6 +53,10 @@ final class Outstanding {
         return probesSent != probesAnswered;
     }
 
+    int unansweredProbes() {
+        return probesSent - probesAnswered;
+    }
+
     void probed() {
         probesSent++;
         if (unproven) {

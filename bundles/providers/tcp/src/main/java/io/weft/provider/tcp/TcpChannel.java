@@ -15,6 +15,7 @@ import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Objects;
+import java.util.concurrent.TimeUnit;
 import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -23,12 +24,18 @@ final class TcpChannel implements Connection {
     /** More than the reads that empty a socket's buffer. */
     private static final int READS_TO_RETIRE = 1024;
 
+    /** The first probe after a peer's death draws a reset, and the second fails on it. */
+    private static final long HELD_PROBE_NANOS = TimeUnit.MILLISECONDS.toNanos(400);
+    /** A peer that is held back has to keep its answers, so past this many only {@link #tick} probes. */
+    private static final int MOST_HELD_PROBES = 2048;
+
     private final TcpDomain domain;
     private final InetSocketAddress peer;
     private final Runnable whenClosed;
     private final FrameWriter writer;
     private final Silence silence;
     private final Coalescing coalescing;
+    private final Timer heldProbe;
 
     private @Nullable Inbox inbox;
     private @Nullable Dial dial;
@@ -56,6 +63,7 @@ final class TcpChannel implements Connection {
         writer = new FrameWriter(domain);
         silence = new Silence(domain, this::tick);
         coalescing = new Coalescing(domain.setting(TcpProvider.COALESCE), System::nanoTime);
+        heldProbe = domain.context.timer(this::probeWhileHeld);
     }
 
     void deliverTo(Inbox arrivals) {
@@ -211,10 +219,22 @@ final class TcpChannel implements Connection {
     }
 
     private void watchSilence() {
-        if (!silence.isTiming()
-                && (awaitsPeer() || Objects.requireNonNull(reader).isHeld())) {
+        boolean held = Objects.requireNonNull(reader).isHeld();
+        if (!silence.isTiming() && (held || awaitsPeer())) {
             tookSignOfLife();
             silence.start();
+        }
+        if (held && !heldProbe.isScheduled()) {
+            heldProbe.schedule(HELD_PROBE_NANOS);
+        }
+    }
+
+    /** The end of a stream that is not being read is stuck behind its bytes, so only a write can find the peer gone. */
+    private void probeWhileHeld() {
+        FrameReader frames = Objects.requireNonNull(reader);
+        if (frames.isHeld() && !frames.wantsBytes() && writer.outstanding.unansweredProbes() < MOST_HELD_PROBES) {
+            writer.probe();
+            flush();
         }
     }
 
@@ -284,6 +304,7 @@ final class TcpChannel implements Connection {
         closed = true;
         endDial(null);
         silence.stop();
+        heldProbe.cancel();
         writer.close();
         if (doom != null) {
             doom.cancel();
