@@ -38,7 +38,7 @@ final class Datagrams implements Source {
     private static final int F_SETFL = 4;
     private static final int O_NONBLOCK = 0x800;
 
-    private record Letter(GniAddress to, Greeting greeting, long deadline, Consumer<Failure> onFailure) {}
+    private record Letter(GniAddress to, Greeting greeting, long deadline, Consumer<@Nullable Failure> onEnd) {}
 
     /** A posted datagram, whose id is its index. Without a letter, it is a wildcard. */
     private static final class Slot {
@@ -97,9 +97,12 @@ final class Datagrams implements Source {
         return queued.size();
     }
 
-    /** Sends at the next poll. A letter that nobody has taken after the time is dropped without a word. */
-    void send(GniAddress to, Greeting greeting, Duration time, Consumer<Failure> onFailure) {
-        queued.add(new Letter(to, greeting, System.nanoTime() + time.toNanos(), onFailure));
+    /**
+     * Sends at the next poll, and later tells why it failed, or null once it is taken. A letter that nobody has taken
+     * after the time is dropped without a word.
+     */
+    void send(GniAddress to, Greeting greeting, Duration time, Consumer<@Nullable Failure> onEnd) {
+        queued.add(new Letter(to, greeting, System.nanoTime() + time.toNanos(), onEnd));
         watch.heat();
     }
 
@@ -161,7 +164,7 @@ final class Datagrams implements Source {
             Ugni.check(post(id, Greeting.SIZE), "post a datagram");
         } catch (WeftException fault) {
             clear(slot);
-            letter.onFailure().accept(fault.failure());
+            letter.onEnd().accept(fault.failure());
         }
         return 1;
     }
@@ -187,8 +190,8 @@ final class Datagrams implements Source {
             clear(slot);
             if (state == TIMED_OUT) {
                 context.timer(() -> send(letter)).schedule(TimeUnit.MILLISECONDS.toNanos(10));
-            } else if (state != COMPLETED) {
-                letter.onFailure().accept(undelivered(letter.to(), state));
+            } else {
+                letter.onEnd().accept(state == COMPLETED ? null : undelivered(letter.to(), state));
             }
         }
         if (greeting != null) {

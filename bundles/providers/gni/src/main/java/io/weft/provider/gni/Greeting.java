@@ -39,7 +39,9 @@ record Greeting(
         /** The endpoint is of another type. */
         MISMATCH,
         /** The endpoint has no mailbox to give, or cannot reach the dialler's. */
-        FAULT
+        FAULT,
+        /** Nothing: that it is taken shows that the endpoint lives. */
+        PING
     }
 
     private static final int MAGIC_VALUE = 0x314e_4757;

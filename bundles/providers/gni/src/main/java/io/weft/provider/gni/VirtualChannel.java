@@ -63,11 +63,15 @@ final class VirtualChannel implements Connection, Listener.Request, MailReader.S
     private final OutboundQueue early = new OutboundQueue();
     private final Header introduction = new Header();
     private final EndpointOps operations = new EndpointOps();
+    private final Duration connectTimeout;
     private State state;
     private byte[] data = NO_DATA;
     private boolean isEndpoint;
     private boolean sameNode;
     private boolean serving;
+    /** Whether the peer has taken the last datagram. */
+    private boolean greetingTaken;
+
     private @Nullable Port port;
     private @Nullable Inbox inbox;
     private @Nullable Mail mail;
@@ -80,29 +84,29 @@ final class VirtualChannel implements Connection, Listener.Request, MailReader.S
         this.local = local;
         this.peer = peer;
         this.state = state;
+        connectTimeout = nic.domain.context.settings().get(CommonSettings.CONNECT_TIMEOUT);
         timeout = nic.domain.context.timer(() -> lose(
                 this.state == State.CLOSED
                         ? departure()
                         : new Failure(ErrorCode.TIMED_OUT, peer + " did not answer in time")));
         mailbox = nic.mailboxes.take(nic.domain.tuning().mailboxes());
         name = nic.add(this);
+        timeout.schedule(connectTimeout.toNanos());
     }
 
     static VirtualChannel dial(
             Nic nic, EndpointType type, GniAddress local, GniAddress peer, byte[] data, Inbox inbox) {
-        Duration time = nic.domain.context.settings().get(CommonSettings.CONNECT_TIMEOUT);
         VirtualChannel channel = new VirtualChannel(nic, local, peer, State.DIALLING);
         channel.inbox = inbox;
         channel.data = data;
         if (type == EndpointType.CONNECTED) {
             channel.countAsEndpoint();
         }
-        channel.greet(peer, Greeting.Kind.REQUEST, type.ordinal(), channel.name, time);
+        channel.greet(peer, Greeting.Kind.REQUEST, type.ordinal(), channel.name);
         return channel;
     }
 
     static VirtualChannel answer(Nic nic, Port port, GniAddress local, Greeting request) {
-        Duration time = nic.domain.context.settings().get(CommonSettings.CONNECT_TIMEOUT);
         VirtualChannel channel = new VirtualChannel(nic, local, request.endpoint(), State.ANSWERED);
         try {
             channel.openMail(request);
@@ -111,19 +115,21 @@ final class VirtualChannel implements Connection, Listener.Request, MailReader.S
             throw fault;
         }
         channel.port = port;
-        channel.greet(request.nic(), Greeting.Kind.RESPONSE, request.type(), request.dialled(), time);
+        channel.greet(request.nic(), Greeting.Kind.RESPONSE, request.type(), request.dialled());
         return channel;
     }
 
-    private void greet(GniAddress to, Greeting.Kind kind, int type, long dialled, Duration time) {
+    private void greet(GniAddress to, Greeting.Kind kind, int type, long dialled) {
         State greeting = state;
-        timeout.schedule(time.toNanos());
+        greetingTaken = false;
         nic.datagrams.send(
                 to,
                 new Greeting(kind, type, local, nic.cdm.address, dialled, name, mailbox.attributes),
-                time,
+                connectTimeout,
                 cause -> {
-                    if (state == greeting) {
+                    if (cause == null) {
+                        greetingTaken = true;
+                    } else if (state == greeting) {
                         lose(cause);
                     }
                 });
@@ -211,6 +217,9 @@ final class VirtualChannel implements Connection, Listener.Request, MailReader.S
         if (probe != null) {
             probe.due = true;
             attend();
+        } else if (state == State.DIALLING && greetingTaken) {
+            // Until its answer has come, there is no mailbox to probe.
+            greet(peer, Greeting.Kind.PING, 0, name);
         }
     }
 

@@ -2,7 +2,9 @@ package io.weft.provider.gni;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.weft.api.Address;
 import io.weft.api.Allocation;
+import io.weft.api.EndpointOptions;
 import io.weft.api.ErrorCode;
 import io.weft.api.Event;
 import io.weft.api.MemoryRegion;
@@ -148,9 +150,7 @@ class FaultsTest extends TwoSides {
         long before = Descriptors.countUnnamed();
         List<Integer> sockets = new ArrayList<>();
         try (NativeBinding binding = NativeBinding.toSystemLibrary(Sockets.class, "libc.so.6", "")) {
-            byte[] name = ("\1\0\0weft-ugni/" + Libc.geteuid() + "/"
-                            + far.endpoint.address().host().substring(2))
-                    .getBytes(StandardCharsets.US_ASCII);
+            byte[] name = socketOf(far.endpoint.address().host().substring(2));
             for (int i = 0; i < 400; i++) {
                 sockets.add(Sockets.socket(Sockets.UNIX, Sockets.SEQUENCED_PACKETS, 0));
                 assertThat(Sockets.connect(sockets.get(i), name, name.length)).isZero();
@@ -161,6 +161,33 @@ class FaultsTest extends TwoSides {
             sockets.forEach(Libc::close);
         }
         Side.eventually(() -> descriptorsAtMost(before + 16));
+    }
+
+    @Test
+    void aPeerThatDiesBetweenTakingARequestAndAnsweringItIsNoticed() {
+        int id = seeded().nextInt(1 << 24);
+        byte[] name = socketOf(Integer.toString(id));
+        try (NativeBinding binding = NativeBinding.toSystemLibrary(Sockets.class, "libc.so.6", "");
+                Side patient = new Side(Side.GNI.withSetting("connect.timeout", "10m"))) {
+            int listener = Sockets.socket(Sockets.UNIX, Sockets.SEQUENCED_PACKETS, 0);
+            assertThat(Sockets.bind(listener, name, name.length)).isZero();
+            assertThat(Sockets.listen(listener, 1)).isZero();
+            patient.peer = patient.open(EndpointOptions.defaults()).addresses().insert(Address.parse("gni://0." + id));
+            long send = patient.send(ByteBuffer.allocate(8));
+
+            // A packet starts with the cookie and an id, which are all that a receipt needs.
+            int caller = Sockets.accept(listener, 0, 0);
+            byte[] receipt = new byte[2 * Integer.BYTES];
+            assertThat(Sockets.recv(caller, receipt, receipt.length, 0)).isEqualTo(receipt.length);
+            assertThat(Sockets.send(caller, receipt, receipt.length, 0)).isEqualTo(receipt.length);
+            Libc.close(caller);
+            Libc.close(listener);
+            patient.fails(send, ErrorCode.UNREACHABLE);
+        }
+    }
+
+    private static byte[] socketOf(String id) {
+        return ("\1\0\0weft-ugni/" + Libc.geteuid() + "/" + id).getBytes(StandardCharsets.US_ASCII);
     }
 
     private static boolean descriptorsAtMost(long most) {
@@ -179,6 +206,16 @@ class FaultsTest extends TwoSides {
         static native int socket(int family, int type, int protocol);
 
         static native int connect(int socket, byte[] name, int length);
+
+        static native int bind(int socket, byte[] name, int length);
+
+        static native int listen(int socket, int backlog);
+
+        static native int accept(int socket, long name, long length);
+
+        static native long recv(int socket, byte[] bytes, long length, int flags);
+
+        static native long send(int socket, byte[] bytes, long length, int flags);
 
         private Sockets() {}
     }
