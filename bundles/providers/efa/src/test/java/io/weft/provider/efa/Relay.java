@@ -11,8 +11,14 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 
-/** Stands between one client at a time and a server, so that they share an address, and records what clients send. */
+/**
+ * Stands between one client at a time and a server, so that they share an address, and records what clients send. Like a
+ * firewall, it drops the knocks, which come from other ports.
+ */
 final class Relay implements AutoCloseable {
+    private static final int KIND = 2;
+    private static final byte KNOCK = 4;
+
     final List<byte[]> recorded = new CopyOnWriteArrayList<>();
     volatile boolean cut;
     private final DatagramSocket socket = new DatagramSocket(0, InetAddress.getLoopbackAddress());
@@ -40,6 +46,9 @@ final class Relay implements AutoCloseable {
             try {
                 DatagramPacket packet = new DatagramPacket(space, space.length);
                 socket.receive(packet);
+                if (space[KIND] == KNOCK) {
+                    continue;
+                }
                 boolean answer = packet.getSocketAddress().equals(server);
                 if (!answer) {
                     client = packet.getSocketAddress();

@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 /** A reliable-datagram endpoint: its peers, and what they share. With no peer it has no timer. Used under the gate. */
 public final class RxrTransport implements Transport, Device.Owner {
     private static final ThrottledLog LOG = new ThrottledLog(RxrTransport.class);
-    private static final long SLOWEST_TICK = TimeUnit.MILLISECONDS.toNanos(500);
+    private static final long SLOWEST_TICK = TimeUnit.MILLISECONDS.toNanos(400);
     private static final long FASTEST_TICK = TimeUnit.MILLISECONDS.toNanos(5);
     private static final int TICKS_PER_TIMEOUT = 8;
 

@@ -27,6 +27,8 @@ final class Datagram {
 
     /** The sender has no path with the id that it was sent to. */
     static final byte RESET = 3;
+    /** Asks for any answer, which is a reset with no target. See {@link Knocks}. */
+    static final byte KNOCK = 4;
 
     static final int KIND = 2;
     static final int SOURCE = KIND + 2;

@@ -206,8 +206,11 @@ final class SendWindow {
         return waitingSince + roundTrips.timeout(timeouts);
     }
 
-    /** Sends one datagram again. The answer shows what else is missing, and a peer that was only slow costs little. */
-    void timedOut(long now) {
+    /**
+     * Sends one datagram again. The answer shows what else is missing, and a peer that was only slow costs little.
+     * Returns how often in a row this has happened.
+     */
+    int timedOut(long now) {
         int sequence = oldest;
         while (at(sequence).state != State.IN_FLIGHT) {
             sequence++;
@@ -217,6 +220,7 @@ final class SendWindow {
         }
         retransmitted += emit(sequence) ? 1 : 0;
         waitingSince = now;
+        return timeouts;
     }
 
     void report(ObjLongConsumer<String> counters) {

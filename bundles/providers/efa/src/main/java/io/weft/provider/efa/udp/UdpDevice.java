@@ -44,6 +44,7 @@ public final class UdpDevice implements Device, Source {
     private static final SecureRandom IDS = new SecureRandom();
 
     final DatagramPool pool;
+    final Knocks knocks;
     final ByteBuffer control =
             ByteBuffer.allocate(Datagram.BODY + Datagram.WINDOW / Byte.SIZE).order(ByteOrder.LITTLE_ENDIAN);
     long polls;
@@ -70,6 +71,7 @@ public final class UdpDevice implements Device, Source {
         pool = new DatagramPool(datagramSize == 0 ? LARGEST_DATAGRAM : datagramSize);
         socket = bind(wanted);
         local = new InetSocketAddress(wanted.getAddress(), socket.socket().getLocalPort());
+        knocks = new Knocks(context, local.getAddress());
         timer = context.timer(this::retransmit);
         watch = context.watch(this, Source.Cost.SYSCALL, socket);
     }
@@ -135,6 +137,7 @@ public final class UdpDevice implements Device, Source {
     void forget(UdpPath path) {
         byAddress.remove(path.remote, path);
         byId.remove(path.id);
+        knocks.stop(path);
     }
 
     @Override
@@ -174,7 +177,7 @@ public final class UdpDevice implements Device, Source {
         if (length < Datagram.BODY
                 || arrival.getShort(0) != Datagram.MAGIC
                 || kind < Datagram.DATA
-                || kind > Datagram.RESET) {
+                || kind > Datagram.KNOCK) {
             LOG.warn("dropped a datagram of another protocol from " + sender);
             return;
         }
@@ -185,7 +188,9 @@ public final class UdpDevice implements Device, Source {
             // A host with several addresses may answer from another than the one that was dialled.
             path = byId.get(target);
         }
-        if (kind == Datagram.RESET) {
+        if (kind == Datagram.KNOCK) {
+            reset(sender, 0);
+        } else if (kind == Datagram.RESET) {
             if (path != null && target != 0) {
                 path.fail(new Failure(ErrorCode.DISCONNECTED, path.address() + " has closed or restarted"));
             }
@@ -272,7 +277,7 @@ public final class UdpDevice implements Device, Source {
             UdpPath path = timed.removeFirst();
             path.timed = false;
             if (!path.isClosed() && path.outgoing.awaitsAcknowledgement() && path.outgoing.deadline() - now <= 0) {
-                path.outgoing.timedOut(now);
+                path.timedOut(now);
             }
             time(path);
         }

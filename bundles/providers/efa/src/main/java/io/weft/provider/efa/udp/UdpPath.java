@@ -39,7 +39,11 @@ final class UdpPath extends Path {
     private int burst;
     private long burstPoll;
     private long duplicates;
+    private boolean knocked;
     private boolean closed;
+
+    /** Whether a knock has reached the peer, so that one that is refused proves it gone. */
+    boolean answersKnocks;
 
     /** The peer's id for the session; 0 until it is known. */
     int remoteId;
@@ -171,6 +175,7 @@ final class UdpPath extends Path {
             take(datagram, length);
         }
         if (advanced && !closed) {
+            knocked = knocked || device.knocks.start(this);
             owner.advanced(this);
         }
     }
@@ -202,6 +207,13 @@ final class UdpPath extends Path {
             owner.received(this, datagram, at, size);
             at += size;
         } while (at < length && !closed);
+    }
+
+    /** No acknowledgement came in time. Once is no more than a lost datagram. */
+    void timedOut(long now) {
+        if (outgoing.timedOut(now) > 1 && (answersKnocks || remoteId == 0)) {
+            device.knocks.start(this);
+        }
     }
 
     boolean isClosed() {
