@@ -194,7 +194,10 @@ final class CoreStream extends WaitableHandle implements StreamEndpoint, StreamT
 
     @Override
     public void shutdownInput() {
-        runWhileOpen(() -> inputShut = true);
+        runWhileOpen(() -> {
+            inputShut = true;
+            transport.shutdownInput();
+        });
     }
 
     // Writing.

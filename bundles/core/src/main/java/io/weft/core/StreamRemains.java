@@ -59,6 +59,11 @@ final class StreamRemains implements StreamTransport {
     }
 
     @Override
+    public void shutdownInput() {
+        consume(readable());
+    }
+
+    @Override
     public int writable() {
         return 0;
     }

@@ -46,6 +46,9 @@ public interface StreamTransport {
     /** Drops at most {@link #readable} bytes. */
     void consume(int length);
 
+    /** Drops what has arrived, and from now on whatever arrives, so that the peer can go on writing. */
+    void shutdownInput();
+
     int writable();
 
     /** Takes at most {@link #writable} bytes. With {@code more}, they may wait for the write that follows at once. */

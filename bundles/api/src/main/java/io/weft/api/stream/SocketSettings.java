@@ -6,6 +6,7 @@ import java.net.SocketOptions;
 import java.net.StandardSocketOptions;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Set;
 
 /**
  * The options of one socket. Buffer sizes count until it is connected or bound. Those that only tune TCP are kept, so
@@ -20,6 +21,9 @@ final class SocketSettings {
             StandardSocketOptions.SO_LINGER, SocketOptions.SO_LINGER,
             StandardSocketOptions.IP_TOS, SocketOptions.IP_TOS,
             StandardSocketOptions.TCP_NODELAY, SocketOptions.TCP_NODELAY);
+
+    static final Set<SocketOption<?>> OF_SERVERS =
+            Set.of(StandardSocketOptions.SO_RCVBUF, StandardSocketOptions.SO_REUSEADDR, StandardSocketOptions.IP_TOS);
 
     /** What an unconnected socket reports, since callers size their own buffers by it. */
     private static final int NOMINAL_BUFFER = 64 << 10;

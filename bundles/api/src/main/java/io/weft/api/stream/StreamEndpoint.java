@@ -83,7 +83,10 @@ public interface StreamEndpoint extends Waitable {
     /** Ends this side's output: the peer reads what was written, and then {@link #END}. Reading goes on. */
     void shutdownOutput();
 
-    /** Makes every read, and any that is being waited for, give {@link #END}. The peer is not told. */
+    /**
+     * Makes every read, and any that is being waited for, give {@link #END}. The peer is not told, and what it writes is
+     * dropped.
+     */
     void shutdownInput();
 
     /** Its traffic so far. The peer's handle is 0. */

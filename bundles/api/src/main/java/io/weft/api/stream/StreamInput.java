@@ -27,11 +27,14 @@ final class StreamInput extends InputStream {
     @Override
     public int read(byte[] bytes, int offset, int length) throws IOException {
         Objects.checkFromIndexSize(offset, length, bytes.length);
+        if (length == 0) {
+            return 0;
+        }
         ByteBuffer target = ByteBuffer.wrap(bytes);
         Patience patience = Patience.of(timeoutMillis.getAsInt());
         try {
             int count;
-            while ((count = endpoint.read(target, offset, length)) == 0 && length > 0) {
+            while ((count = endpoint.read(target, offset, length)) == 0) {
                 if (!endpoint.awaitReadable(patience.left())) {
                     throw new SocketTimeoutException("Read timed out");
                 }

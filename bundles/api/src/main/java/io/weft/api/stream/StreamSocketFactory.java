@@ -28,7 +28,7 @@ final class StreamSocketFactory extends SocketFactory {
 
     @Override
     public Socket createSocket() throws SocketException {
-        return new StreamSocket(new StreamSocketImpl(registry, hints));
+        return new StreamSocket(new StreamSocketImpl(registry, hints, SocketSettings.IDS.keySet()));
     }
 
     @Override

@@ -29,6 +29,7 @@ final class StreamSocketImpl extends SocketImpl {
 
     private final FabricRegistry registry;
     private final Hints hints;
+    private final Set<SocketOption<?>> options;
     private final SocketSettings settings = new SocketSettings();
 
     private @Nullable SocketDomain domain;
@@ -38,8 +39,9 @@ final class StreamSocketImpl extends SocketImpl {
     private @Nullable InetSocketAddress local;
     private boolean closed;
 
-    StreamSocketImpl(FabricRegistry registry, Hints hints) {
+    StreamSocketImpl(FabricRegistry registry, Hints hints, Set<SocketOption<?>> options) {
         this.registry = registry;
+        this.options = options;
         this.hints = hints;
     }
 
@@ -237,17 +239,17 @@ final class StreamSocketImpl extends SocketImpl {
         return name.type().cast(settings.get(idOf(name)));
     }
 
-    private static int idOf(SocketOption<?> name) {
+    private int idOf(SocketOption<?> name) {
         Integer id = SocketSettings.IDS.get(name);
-        if (id == null) {
-            throw new UnsupportedOperationException("a stream has no socket option " + name);
+        if (id == null || !options.contains(name)) {
+            throw new UnsupportedOperationException("this socket has no option " + name);
         }
         return id;
     }
 
     @Override
     protected Set<SocketOption<?>> supportedOptions() {
-        return SocketSettings.IDS.keySet();
+        return options;
     }
 
     @Override

@@ -48,6 +48,7 @@ final class RingStream implements StreamTransport {
     private @Nullable Outflow outflow;
 
     private @Nullable Failure failure;
+    private boolean inputShut;
     private boolean outputShut;
     private boolean finished;
     private boolean deaf;
@@ -163,6 +164,9 @@ final class RingStream implements StreamTransport {
         if (out == null) {
             return;
         }
+        if (inputShut) {
+            inflow.consume(inflow.readable());
+        }
         if (!finished && inflow.isFinished()) {
             finished = true;
             out.raise(Notice.END_SEEN);
@@ -253,6 +257,12 @@ final class RingStream implements StreamTransport {
         if (inflow.owesNotice()) {
             advance();
         }
+    }
+
+    @Override
+    public void shutdownInput() {
+        inputShut = true;
+        advance();
     }
 
     @Override

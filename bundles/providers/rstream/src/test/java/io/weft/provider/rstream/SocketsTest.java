@@ -191,6 +191,19 @@ class SocketsTest {
         assertThat(reader.get()).isEqualTo(-1);
     }
 
+    @ParameterizedTest
+    @MethodSource(Rig.LOWERS)
+    void whatIsWrittenToAShutInputIsDropped(String lower) throws Exception {
+        connect(lower);
+        accepted.getOutputStream().write(bytes(1000));
+        client.shutdownInput();
+
+        accepted.getOutputStream().write(bytes(3 * client.getReceiveBufferSize()));
+
+        client.getOutputStream().write(7);
+        assertThat(accepted.getInputStream().read()).isEqualTo(7);
+    }
+
     @Test
     void bufferSizesSetBeforeConnectingAreThoseOfTheRings() throws Exception {
         connect("shm");
