@@ -158,6 +158,23 @@ class CallTest {
     }
 
     @Test
+    void aStageCanCallWhileTheFuturesBehindItFillTheQueue() throws Exception {
+        Messenger server = fixture.open(OPTIONS.withQueue(1, 1000));
+        server.onRequest(1, this::passGate);
+        server.onRequest(2, Message::bytes);
+        Peer peer = fixture.connect(server.listen(ANY_PORT));
+        var inner = new FutureTask<>(() -> {
+            var behind = peer.request(2, NOTHING);
+            peer.call(2, NOTHING, Duration.ofSeconds(10));
+            return behind;
+        });
+        var stage = peer.request(1, NOTHING).thenRun(inner);
+        gate.release();
+        assertThat(inner.get().get()).isEmpty();
+        stage.get();
+    }
+
+    @Test
     void requestsThatAreNeverAnsweredGiveBackTheirPlaces() throws Exception {
         Messenger server = fixture.open(OPTIONS.withQueue(1, 1000));
         server.onRequestAsync(1, request -> new CompletableFuture<>());

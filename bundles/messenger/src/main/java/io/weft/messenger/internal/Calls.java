@@ -28,8 +28,11 @@ final class Calls {
     private @Nullable Future<?> timer;
     private long timerNanos;
     private long lastId;
-    private int count;
-    private long bytes;
+    private long unansweredBytes;
+    /** Answered, and waiting for the futures' thread. They count, so that a blocked stage holds up their sender. */
+    private int completing;
+
+    private long completingBytes;
 
     Calls(Session session, Terms terms, FrameWriter writer, Session.Shared shared, Executor futureThread) {
         this.session = session;
@@ -47,20 +50,23 @@ final class Calls {
         return unanswered.isEmpty();
     }
 
-    boolean hasRoom(int size) {
-        return terms.admits(count, bytes, size);
+    /** A caller that blocks adds nothing to the futures' thread, and may be the very stage that holds it up. */
+    boolean hasRoom(int size, boolean blocks) {
+        return blocks
+                ? terms.admits(unanswered.size(), unansweredBytes, size)
+                : terms.admits(unanswered.size() + completing, unansweredBytes + completingBytes, size);
     }
 
     Failure full() {
         return new Failure(
                 ErrorCode.LIMIT,
-                "the queue to %s is full, with %d unanswered messages of %d bytes".formatted(session, count, bytes));
+                "the queue to %s is full, with %d unanswered messages of %d bytes"
+                        .formatted(session, unanswered.size() + completing, unansweredBytes + completingBytes));
     }
 
     void add(Call call) {
         unanswered.put(call.message.id, call);
-        count++;
-        bytes += call.message.bytes.length;
+        unansweredBytes += call.message.bytes.length;
         shared.poller().expect(1);
         writer.add(call.message);
         if (call.completion != null) {
@@ -130,30 +136,33 @@ final class Calls {
 
     private void settle(Call call, byte[] reply, @Nullable Failure failure, boolean leavesWindow) {
         var completion = call.isOver() ? null : call.completion;
+        int size = call.message.bytes.length;
         if (leavesWindow) {
             shared.poller().expect(-1);
+            unansweredBytes -= size;
+            session.notifyAll();
         }
         call.settle(reply, failure);
         if (completion == null) {
-            if (leavesWindow) {
-                free(call);
-            }
             return;
         }
         byDeadline.remove(call);
-        // The window is freed on the futures' thread, so that a stage which blocks holds up the sender, not the heap.
+        if (leavesWindow) {
+            completing++;
+            completingBytes += size;
+        }
         futureThread.execute(() -> {
             if (leavesWindow) {
-                free(call);
+                completed(size);
             }
             completion.accept(reply, failure);
         });
     }
 
-    private void free(Call call) {
+    private void completed(int size) {
         synchronized (session) {
-            count--;
-            bytes -= call.message.bytes.length;
+            completing--;
+            completingBytes -= size;
             session.notifyAll();
         }
     }

@@ -121,7 +121,7 @@ final class Session implements Peer {
             }
         };
         synchronized (this) {
-            Failure refusal = refusal(copy.length);
+            Failure refusal = refusal(copy.length, false);
             if (refusal != null) {
                 future.completeExceptionally(refusal.toException());
                 return;
@@ -147,9 +147,9 @@ final class Session implements Peer {
         Call call;
         synchronized (this) {
             if (copy.length <= terms.messageSize()) {
-                awaitRoom(copy.length, timeout);
+                awaitRoom(copy.length, true, timeout);
             }
-            Failure refusal = refusal(copy.length);
+            Failure refusal = refusal(copy.length, true);
             if (refusal != null) {
                 throw refusal.toException();
             }
@@ -176,7 +176,7 @@ final class Session implements Peer {
         return bytes.length <= terms.messageSize() ? bytes.clone() : bytes;
     }
 
-    private @Nullable Failure refusal(int size) {
+    private @Nullable Failure refusal(int size, boolean blocks) {
         if (linger != null) {
             return new Failure(ErrorCode.CLOSED, "the connection to " + address + " was closed");
         } else if (ended != null) {
@@ -185,16 +185,20 @@ final class Session implements Peer {
             return new Failure(
                     ErrorCode.LIMIT, "a message of " + size + " bytes is over the limit of " + terms.messageSize());
         }
-        return calls.hasRoom(size) ? null : calls.full();
+        return calls.hasRoom(size, blocks) ? null : calls.full();
     }
 
     @Override
     public synchronized boolean awaitRoom(int size, Duration timeout) throws InterruptedException {
-        if (calls.hasRoom(size)) {
+        return awaitRoom(size, false, timeout);
+    }
+
+    private boolean awaitRoom(int size, boolean blocks, Duration timeout) throws InterruptedException {
+        if (calls.hasRoom(size, blocks)) {
             return true;
         }
         long start = System.nanoTime();
-        while (isUp() && linger == null && !calls.hasRoom(size)) {
+        while (isUp() && linger == null && !calls.hasRoom(size, blocks)) {
             long left = TimeUnit.NANOSECONDS.convert(timeout) - (System.nanoTime() - start);
             if (left <= 0) {
                 return false;
