@@ -89,7 +89,7 @@ final class RemoteMethod {
                 arguments[i] = parameters.get(i).read(in);
             }
             in.requireEnd();
-        } catch (IllegalArgumentException unfit) {
+        } catch (RuntimeException unfit) {
             return CompletableFuture.completedFuture(
                     writeRefusal("it did not run, since an argument was refused: " + reason(unfit)));
         }
@@ -131,7 +131,8 @@ final class RemoteMethod {
                 return value;
             }
             thrown = kind == THREW ? faults.read(in) : failure(plain(in.text()), null);
-        } catch (IllegalArgumentException unfit) {
+        } catch (RuntimeException unfit) {
+            // Perhaps from a key's own hashCode, which must not pass for the service's exception.
             thrown = failure("it ran, but its result was refused: " + reason(unfit), unfit);
         }
         throw thrown;

@@ -90,6 +90,24 @@ class CallsTest {
         void take(Positive value);
     }
 
+    static final class Key {
+        transient String cached;
+
+        @Override
+        public boolean equals(Object other) {
+            return other instanceof Key key && cached.equals(key.cached);
+        }
+
+        @Override
+        public int hashCode() {
+            return cached.hashCode();
+        }
+    }
+
+    interface Keyed {
+        Set<Key> swap(Set<Key> keys);
+    }
+
     interface Plainly {
         Future<String> get();
     }
@@ -255,6 +273,16 @@ class CallsTest {
         assertThatThrownBy(() -> picky.take(new Positive(-1)))
                 .isInstanceOf(ServiceException.class)
                 .hasMessageContainingAll("Picky.take: it did not run", "two?lines");
+    }
+
+    @Test
+    void aKeyThatCannotBeHashedDoesNotPassForTheServicesException() {
+        Set<Key> keys = Collections.singleton(new Key());
+        Keyed keyed = pair.remote(Keyed.class, given -> keys);
+        assertThatThrownBy(() -> keyed.swap(keys)).hasMessageContaining("it did not run");
+        assertThatThrownBy(() -> keyed.swap(Set.of()))
+                .isInstanceOf(ServiceException.class)
+                .hasMessageContaining("it ran");
     }
 
     @Test

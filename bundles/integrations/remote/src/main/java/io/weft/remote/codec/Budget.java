@@ -36,9 +36,14 @@ final class Budget {
         return new IllegalArgumentException("a call or a result has at most " + MOST_VALUES + " objects");
     }
 
-    /** Before a key that a hash table will compare with so many others. */
-    void collide(int others) {
-        collisions += others;
+    /** The objects so far. */
+    int spent() {
+        return values;
+    }
+
+    /** Before a key that may cost a hash table so many comparisons. */
+    void collide(long comparisons) {
+        collisions += comparisons;
         if (collisions > MOST_COLLISIONS) {
             throw new IllegalArgumentException("too many keys of a set or a map have the same hash code");
         }

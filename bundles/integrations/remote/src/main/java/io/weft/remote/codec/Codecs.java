@@ -1,13 +1,11 @@
 package io.weft.remote.codec;
 
 import java.lang.reflect.Field;
-import java.lang.reflect.GenericArrayType;
 import java.lang.reflect.InaccessibleObjectException;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.Type;
 import java.lang.reflect.TypeVariable;
-import java.lang.reflect.WildcardType;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -26,6 +24,9 @@ import org.jspecify.annotations.Nullable;
 /** Makes the codecs of one method's types, and notes their shape, on which both sides must agree. Not thread-safe. */
 public final class Codecs {
     private static final int MOST_TYPES = 1000;
+    /** Stops a type that unfolds for ever, before the stack does. */
+    private static final int MOST_DEPTH = 200;
+
     private static final Map<Class<?>, Supplier<Collection<@Nullable Object>>> COLLECTIONS = Map.of(
             Collection.class, ArrayList::new,
             List.class, ArrayList::new,
@@ -62,6 +63,7 @@ public final class Codecs {
     private final Map<List<Object>, Forward> made = new HashMap<>();
     private final StringBuilder shape = new StringBuilder();
     private final Map<Type, Supplier<Forward>> serviceVariables = new HashMap<>();
+    private int depth;
 
     /** For a method of this interface, which may give values to the type variables of those that it extends. */
     public Codecs(Class<?> service) {
@@ -74,7 +76,7 @@ public final class Codecs {
      * @throws IllegalArgumentException if the type, or one within it, cannot travel
      */
     public Codec of(Type type) {
-        Forward codec = of(type, serviceVariables);
+        Forward codec = of(Generics.upperBound(type), serviceVariables);
         shape.append(" #").append(codec.number);
         return codec;
     }
@@ -85,24 +87,36 @@ public final class Codecs {
     }
 
     private Forward of(Type type, Map<Type, Supplier<Forward>> variables) {
-        if (type instanceof WildcardType wildcard) {
-            return of(wildcard.getUpperBounds()[0], variables);
-        } else if (type instanceof TypeVariable<?> variable) {
-            Supplier<Forward> bound = variables.get(variable);
-            return bound != null ? bound.get() : of(erase(variable), variables);
+        if (++depth > MOST_DEPTH) {
+            throw new IllegalArgumentException(
+                    type.getTypeName() + " cannot travel: it is made of types nested over " + MOST_DEPTH + " deep");
         }
-        Class<?> raw = erase(type);
-        Type[] parts = type instanceof ParameterizedType generic
-                ? generic.getActualTypeArguments()
-                : type instanceof GenericArrayType array
-                        ? new Type[] {array.getGenericComponentType()}
-                        : raw.isArray() ? new Type[] {raw.getComponentType()} : raw.getTypeParameters();
+        try {
+            return resolve(type, variables);
+        } finally {
+            depth--;
+        }
+    }
+
+    private Forward resolve(Type type, Map<Type, Supplier<Forward>> variables) {
+        if (type instanceof TypeVariable<?> variable) {
+            Supplier<Forward> given = variables.get(variable);
+            if (given != null) {
+                return given.get();
+            }
+            // A bound may name its own variable, as in T extends Comparable<T>.
+            Map<Type, Supplier<Forward>> within = new HashMap<>(variables);
+            within.put(variable, () -> of(Object.class, List.of()));
+            return of(variable.getBounds()[0], within);
+        }
+        Class<?> raw = Generics.erase(type);
         List<Forward> arguments =
-                Stream.of(parts).map(part -> of(part, variables)).toList();
-        if (raw.isArray()) {
-            // An array of a type variable is one of what the variable stands for.
-            raw = arguments.get(0).type.arrayType();
-        }
+                Generics.partsOf(type).stream().map(part -> of(part, variables)).toList();
+        // An array of a type variable is one of what the variable stands for.
+        return of(raw.isArray() ? arguments.get(0).type.arrayType() : raw, arguments);
+    }
+
+    private Forward of(Class<?> raw, List<Forward> arguments) {
         Forward codec = made.get(List.of(raw, arguments));
         if (codec == null) {
             if (made.size() == MOST_TYPES) {
@@ -142,29 +156,52 @@ public final class Codecs {
         } else if (type == Object.class) {
             return choice(
                     type,
-                    Stream.concat(Scalars.ALL.stream().map(Plain::type), Stream.of(List.class, Set.class, Map.class)));
+                    Stream.concat(Scalars.ALL.stream().map(Plain::type), Stream.of(List.class, Set.class, Map.class))
+                            .map(one -> of(one, Map.of())));
         } else if (type.getName().startsWith("java.")) {
             throw new IllegalArgumentException(type.getName() + " cannot travel");
         } else if (!Modifier.isAbstract(type.getModifiers())) {
             return structure(type, arguments);
         } else if (type.isSealed()) {
-            return choice(type, Stream.of(type.getPermittedSubclasses()).sorted(Comparator.comparing(Class::getName)));
+            return choice(
+                    type,
+                    Stream.of(type.getPermittedSubclasses())
+                            .sorted(Comparator.comparing(Class::getName))
+                            .map(permitted -> variant(permitted, type, arguments)));
         }
         throw new IllegalArgumentException(type.getName() + " cannot travel: it is abstract, and not sealed");
     }
 
-    private Codec choice(Class<?> type, Stream<Class<?>> variants) {
-        List<Class<?>> types = variants.toList();
+    private Codec choice(Class<?> type, Stream<Forward> variants) {
+        List<Forward> all = variants.toList();
+        all.forEach(one -> shape.append(" |").append(one.number));
         return Containers.choice(
-                type, types, types.stream().<Codec>map(one -> of(one, Map.of())).toList());
+                type, all.stream().<Class<?>>map(one -> one.type).toList(), List.copyOf(all));
+    }
+
+    /** A permitted type takes the sealed one's arguments: within a Result of Order, an Ok holds an Order. */
+    private Forward variant(Class<?> permitted, Class<?> sealed, List<Forward> arguments) {
+        Map<Type, Supplier<Forward>> variables = new HashMap<>();
+        Generics.parentsOf(permitted)
+                .filter(parent -> parent instanceof ParameterizedType && Generics.erase(parent) == sealed)
+                .forEach(parent -> give(Generics.partsOf(parent), arguments, variables));
+        return of(
+                permitted,
+                Stream.of(permitted.getTypeParameters())
+                        .map(parameter -> of(parameter, variables))
+                        .toList());
+    }
+
+    private static void give(List<Type> parameters, List<Forward> arguments, Map<Type, Supplier<Forward>> variables) {
+        for (int i = 0; i < arguments.size(); i++) {
+            Forward argument = arguments.get(i);
+            variables.put(parameters.get(i), () -> argument);
+        }
     }
 
     private Codec structure(Class<?> type, List<Forward> arguments) {
         Map<Type, Supplier<Forward>> variables = new HashMap<>();
-        for (int i = 0; i < arguments.size(); i++) {
-            Forward argument = arguments.get(i);
-            variables.put(type.getTypeParameters()[i], () -> argument);
-        }
+        give(List.of(type.getTypeParameters()), arguments, variables);
         inherit(type, variables);
         try {
             List<Field> fields = Structures.fieldsOf(type);
@@ -184,25 +221,15 @@ public final class Codecs {
 
     /** Adds what a class gives to the type variables of its ancestors. */
     private void inherit(Class<?> type, Map<Type, Supplier<Forward>> variables) {
-        Stream.concat(Stream.ofNullable(type.getGenericSuperclass()), Stream.of(type.getGenericInterfaces()))
-                .forEach(parent -> {
-                    if (parent instanceof ParameterizedType generic) {
-                        Type[] given = generic.getActualTypeArguments();
-                        for (int i = 0; i < given.length; i++) {
-                            Type argument = given[i];
-                            variables.put(erase(parent).getTypeParameters()[i], () -> of(argument, variables));
-                        }
-                    }
-                    inherit(erase(parent), variables);
-                });
-    }
-
-    private static Class<?> erase(Type type) {
-        if (type instanceof ParameterizedType generic) {
-            return (Class<?>) generic.getRawType();
-        } else if (type instanceof GenericArrayType array) {
-            return erase(array.getGenericComponentType()).arrayType();
-        }
-        return type instanceof TypeVariable<?> variable ? erase(variable.getBounds()[0]) : (Class<?>) type;
+        Generics.parentsOf(type).forEach(parent -> {
+            if (parent instanceof ParameterizedType generic) {
+                Type[] given = generic.getActualTypeArguments();
+                for (int i = 0; i < given.length; i++) {
+                    Type argument = given[i];
+                    variables.put(Generics.erase(parent).getTypeParameters()[i], () -> of(argument, variables));
+                }
+            }
+            inherit(Generics.erase(parent), variables);
+        });
     }
 }

@@ -84,9 +84,9 @@ final class Containers {
     private static <C extends Collection<@Nullable Object>> C readInto(C items, Input in, Codec item) {
         int count = in.count(1);
         in.budget.items(count);
-        var keys = new Keys(in.budget, items instanceof Set ? count : 0);
+        Keys keys = items instanceof Set ? new Keys(in, item) : null;
         for (int i = 0; i < count; i++) {
-            items.add(keys.admit(item.read(in)));
+            items.add(keys != null ? keys.next() : item.read(in));
         }
         return items;
     }
@@ -107,9 +107,9 @@ final class Containers {
                     var map = empty.get();
                     int count = in.count(2);
                     in.budget.items(count);
-                    var keys = new Keys(in.budget, count);
+                    var keys = new Keys(in, key);
                     for (int i = 0; i < count; i++) {
-                        map.put(keys.admit(key.read(in)), value.read(in));
+                        map.put(keys.next(), value.read(in));
                     }
                     return map;
                 });

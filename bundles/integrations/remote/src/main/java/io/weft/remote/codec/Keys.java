@@ -5,22 +5,33 @@ import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Charges a large set or map for its keys that share a hash code, which cost time by their square. Not thread-safe. */
+/**
+ * Reads the keys of one set or map, and charges for those that share a hash code. To compare two of them can take the
+ * product of their sizes, since they may be sets that collide in turn. Not thread-safe.
+ */
 final class Keys {
+    /** So many objects cost little, however they collide. */
     private static final int HARMLESS = 64;
 
-    private final Budget budget;
-    private final @Nullable Map<Integer, Integer> byHash;
+    private final Input in;
+    private final Codec codec;
+    private final Map<Integer, Long> sizeByHash = new HashMap<>();
+    private long total;
 
-    Keys(Budget budget, int count) {
-        this.budget = budget;
-        byHash = count > HARMLESS ? new HashMap<>() : null;
+    Keys(Input in, Codec codec) {
+        this.in = in;
+        this.codec = codec;
     }
 
     @Nullable
-    Object admit(@Nullable Object key) {
-        if (byHash != null) {
-            budget.collide(byHash.merge(Objects.hashCode(key), 1, Integer::sum) - 1);
+    Object next() {
+        long before = in.budget.spent();
+        Object key = codec.read(in);
+        long size = in.budget.spent() - before;
+        total += size;
+        if (total > HARMLESS) {
+            long others = sizeByHash.merge(Objects.hashCode(key), size, Long::sum) - size;
+            in.budget.collide(size * others);
         }
         return key;
     }

@@ -64,6 +64,38 @@ class CodecsTest {
 
     interface Orders extends Store<Order> {}
 
+    sealed interface Result<T, E> {}
+
+    record Ok<E, T>(T value) implements Result<T, E> {}
+
+    record Failed<T, E>(E reason) implements Result<T, E> {}
+
+    record Framed<S extends Shape>(S shape) {}
+
+    record Endless<T>(Endless<List<T>> inner) {}
+
+    interface Generic {
+        Result<Circle, Colour> result();
+
+        Framed<?> framed();
+
+        Endless<String> endless();
+
+        Set<Set<Set<Long>>> nested();
+
+        List<List<List<Long>>> nestedLists();
+    }
+
+    private static Codec resultOf(String method) throws NoSuchMethodException {
+        return new Codecs(Generic.class).of(Generic.class.getMethod(method).getGenericReturnType());
+    }
+
+    private static Object send(Codec writer, Object value, Codec reader) {
+        var out = new Output();
+        writer.write(out, value);
+        return reader.read(new Input(out.toBytes()));
+    }
+
     private final Type parameter = Store.class.getMethods()[0].getGenericParameterTypes()[0];
     private final Codec codec = new Codecs(Orders.class).of(parameter);
 
@@ -121,6 +153,50 @@ class CodecsTest {
     void anArrayOfATypeVariableArrivesAsOneOfItsValue() {
         Order order = (Order) codec.read(new Input(write(order())));
         assertThat(((Entity<?>) order).aliases).isInstanceOf(UUID[].class);
+    }
+
+    @Test
+    void aSealedTypesArgumentsHoldForItsVariants() throws Exception {
+        Codec result = resultOf("result");
+        for (Object value : List.of(new Ok<>(new Circle(1)), new Failed<>(Colour.RED))) {
+            assertThat(send(result, value, result)).isEqualTo(value);
+        }
+        assertThatThrownBy(() -> send(result, new Ok<>("text"), result)).hasMessageContainingAll("Circle", "String");
+    }
+
+    @Test
+    void aWildcardStandsForItsParametersBound() throws Exception {
+        var value = new Framed<>(new Circle(1));
+        assertThat(send(resultOf("framed"), value, resultOf("framed"))).isEqualTo(value);
+    }
+
+    @Test
+    void aTypeThatUnfoldsForEverIsRefused() {
+        assertThatThrownBy(() -> resultOf("endless")).hasMessageContaining("nested over 200 deep");
+        assertThatThrownBy(() -> new Codecs(Generic.class).of(Enum.class)).hasMessageContaining("Enum cannot travel");
+    }
+
+    @Test
+    void theShapeListsASealedTypesVariantsThoughTheyWereMetBefore() {
+        var codecs = new Codecs(Generic.class);
+        codecs.of(Circle.class);
+        codecs.of(Shape.class);
+        assertThat(codecs.shape()).contains("|0");
+    }
+
+    @Test
+    void smallSetsThatCollideWithinEachOtherAreRefused() {
+        // Each set differs from its neighbours in its last member alone.
+        List<List<List<Long>>> outer = LongStream.range(0, 60)
+                .mapToObj(i -> LongStream.range(0, 60)
+                        .mapToObj(j -> LongStream.range(0, 60)
+                                .map(k -> k < 59 ? k : 100 + j + (j < 59 ? 0 : i))
+                                .mapToObj(k -> k << 32 | k)
+                                .toList())
+                        .toList())
+                .toList();
+        assertThatThrownBy(() -> send(resultOf("nestedLists"), outer, resultOf("nested")))
+                .hasMessageContaining("same hash code");
     }
 
     @Test
