@@ -33,7 +33,8 @@ import org.osgi.service.remoteserviceadmin.EndpointDescription;
 class CallBenchmark {
     private static final String ONLY = System.getProperty("benchmark.only", "");
     private static final Duration ROUND = Duration.ofMillis(Integer.getInteger("benchmark.millis", 500));
-    private static final int WARM_ROUNDS = 4;
+    private static final Duration IDLE = ROUND.multipliedBy(10);
+    private static final int WARM_ROUNDS = 8;
     private static final int ROUNDS = 5;
     private static final String TEXT = "sixteen letters.";
     private static final List<String> PUBLISHED =
@@ -46,6 +47,9 @@ class CallBenchmark {
             new Case("eight callers", "shm", 8, Duration.ZERO),
             new Case("a call each 2 ms", "shm", 1, Duration.ofMillis(2)),
             new Case("one caller, tcp rail", "tcp", 1, Duration.ZERO));
+
+    /** Aries's calls can stall for 40 ms each, so one caller might never warm it up. */
+    private static final Case CROWD = new Case("warm-up", "", 32, Duration.ZERO);
 
     private record Figures(double medianMicros, double p99Micros, double perSecond) {}
 
@@ -122,10 +126,12 @@ class CallBenchmark {
         try (var lines = server.inputReader()) {
             String weftEndpoint = lines.readLine();
             Echo aries = proxy(new TCPProvider(), lines.readLine());
+            measure(CROWD, aries, ROUND.multipliedBy(20));
             for (Case one : CASES) {
                 if (one.name.matches(".*(" + ONLY + ").*")) {
                     try (var client = Pair.open(Pair.HINTS.withSetting("link.rails", one.rails))) {
                         compare(one, proxy(client, weftEndpoint), aries);
+                        printIdleLoad(server.toHandle());
                     }
                 }
             }
@@ -137,7 +143,7 @@ class CallBenchmark {
     private static void compare(Case one, Echo weft, Echo aries) throws Exception {
         List<Round> rounds = new ArrayList<>();
         for (int i = -WARM_ROUNDS; i < ROUNDS; i++) {
-            var round = new Round(measure(one, weft), measure(one, aries));
+            var round = new Round(measure(one, weft, ROUND), measure(one, aries, ROUND));
             if (i >= 0) {
                 rounds.add(round);
             }
@@ -150,6 +156,25 @@ class CallBenchmark {
         }
     }
 
+    /** Of both whole processes, which are still connected. */
+    private static void printIdleLoad(ProcessHandle server) throws InterruptedException {
+        ProcessHandle client = ProcessHandle.current();
+        // Lets the compiler finish.
+        Thread.sleep(ROUND.toMillis());
+        Duration clientBefore = cpuTime(client);
+        Duration serverBefore = cpuTime(server);
+        Thread.sleep(IDLE.toMillis());
+        System.out.printf(
+                Locale.ROOT,
+                "  then idle, %% of a core: client %.2f  server %.2f%n",
+                100.0 * cpuTime(client).minus(clientBefore).toNanos() / IDLE.toNanos(),
+                100.0 * cpuTime(server).minus(serverBefore).toNanos() / IDLE.toNanos());
+    }
+
+    private static Duration cpuTime(ProcessHandle process) {
+        return process.info().totalCpuDuration().orElseThrow();
+    }
+
     private static void print(String unit, List<Round> rounds, ToDoubleFunction<Figures> figure, boolean moreIsBetter) {
         ToDoubleFunction<Round> weft = round -> figure.applyAsDouble(round.weft);
         ToDoubleFunction<Round> aries = round -> figure.applyAsDouble(round.aries);
@@ -158,13 +183,16 @@ class CallBenchmark {
                 round -> Math.pow(weft.applyAsDouble(round) / aries.applyAsDouble(round), moreIsBetter ? 1 : -1));
         System.out.printf(
                 Locale.ROOT,
-                "  %-9s weft %9.1f  aries.tcp %9.1f  times faster %5.2f (%.2f to %.2f)%n",
+                "  %-9s weft %9.1f  aries.tcp %9.1f  times faster %5.2f (%.2f to %.2f), and %.2f than its best round%n",
                 unit,
                 sorted(rounds, weft)[ROUNDS / 2],
                 sorted(rounds, aries)[ROUNDS / 2],
                 ratios[ROUNDS / 2],
                 ratios[0],
-                ratios[ROUNDS - 1]);
+                ratios[ROUNDS - 1],
+                moreIsBetter
+                        ? sorted(rounds, weft)[ROUNDS / 2] / sorted(rounds, aries)[ROUNDS - 1]
+                        : sorted(rounds, aries)[0] / sorted(rounds, weft)[ROUNDS / 2]);
     }
 
     private static double[] sorted(List<Round> rounds, ToDoubleFunction<Round> figure) {
@@ -184,10 +212,10 @@ class CallBenchmark {
         return Pair.proxy(provider, Echo.class, new EndpointDescription(properties));
     }
 
-    private static Figures measure(Case one, Echo echo) throws Exception {
+    private static Figures measure(Case one, Echo echo, Duration length) throws Exception {
         ExecutorService callers = Executors.newFixedThreadPool(one.callers);
         long start = System.nanoTime();
-        Callable<LongStream> caller = () -> timeCalls(echo, start + ROUND.toNanos(), one.pause);
+        Callable<LongStream> caller = () -> timeCalls(echo, start + length.toNanos(), one.pause);
         List<Future<LongStream>> results = callers.invokeAll(Collections.nCopies(one.callers, caller));
         double seconds = (System.nanoTime() - start) / 1e9;
         callers.shutdown();
