@@ -20,7 +20,7 @@ final class Calls {
     private final Terms terms;
     private final FrameWriter writer;
     private final Session.Shared shared;
-    private final Executor futureThread;
+    private final Executor stages;
     private final Map<Long, Call> unanswered = new LinkedHashMap<>();
     /** Those with futures. They share a timer, since setting one for each would wake its thread each time. */
     private final TreeSet<Call> byDeadline = new TreeSet<>(Call::byDeadline);
@@ -34,12 +34,12 @@ final class Calls {
 
     private long completingBytes;
 
-    Calls(Session session, Terms terms, FrameWriter writer, Session.Shared shared, Executor futureThread) {
+    Calls(Session session, Terms terms, FrameWriter writer, Session.Shared shared, Executor stages) {
         this.session = session;
         this.terms = terms;
         this.writer = writer;
         this.shared = shared;
-        this.futureThread = futureThread;
+        this.stages = stages;
     }
 
     long nextId() {
@@ -151,7 +151,7 @@ final class Calls {
             completing++;
             completingBytes += size;
         }
-        futureThread.execute(() -> {
+        stages.execute(() -> {
             if (leavesWindow) {
                 completed(size);
             }

@@ -13,7 +13,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -42,7 +41,7 @@ final class Session implements Peer {
     private final Shared shared;
     private final FrameReader reader;
     private final FrameWriter writer;
-    private final ExecutorService futureThread;
+    private final Stages stages;
     private final Calls calls;
     private final Deliveries deliveries;
     private final AtomicBoolean downReported = new AtomicBoolean();
@@ -60,8 +59,8 @@ final class Session implements Peer {
         this.shared = shared;
         reader = new FrameReader(endpoint, id, terms.messageSize());
         writer = new FrameWriter(endpoint, id);
-        futureThread = shared.threads().forFutures(address);
-        calls = new Calls(this, terms, writer, shared, futureThread);
+        stages = new Stages(shared.threads().forFutures(address));
+        calls = new Calls(this, terms, writer, shared, stages);
         deliveries = new Deliveries(this, terms, writer, shared);
     }
 
@@ -226,7 +225,7 @@ final class Session implements Peer {
         synchronized (this) {
             deliveries.inOrder(() -> shared.handlers().up(this));
             if (connected != null) {
-                futureThread.execute(() -> {
+                stages.execute(() -> {
                     if (!connected.complete(this)) {
                         close();
                     }
@@ -337,7 +336,7 @@ final class Session implements Peer {
         calls.failAll(cut);
         writer.clear();
         notifyAll();
-        futureThread.shutdown();
+        stages.finish();
         try {
             deliveries.resume();
             deliveries.inOrder(this::reportDown);
@@ -359,12 +358,12 @@ final class Session implements Peer {
 
     /** Whether it has ended, and its last handler and stage have returned. */
     boolean isQuiet() {
-        return deliveries.isQuiet() && futureThread.isTerminated();
+        return deliveries.isQuiet() && stages.isFinished();
     }
 
     /** Once it has ended, gives its stages until the deadline. */
     void awaitStages(long deadlineNanos) throws InterruptedException {
-        futureThread.awaitTermination(deadlineNanos - System.nanoTime(), TimeUnit.NANOSECONDS);
+        stages.awaitFinished(deadlineNanos);
     }
 
     @Override
