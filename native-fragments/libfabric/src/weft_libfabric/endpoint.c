@@ -124,6 +124,27 @@ int64_t wf_insert(struct endpoint *endpoint, const void *name)
     return count == 1 ? (int64_t) peer : count < 0 ? count : -FI_EADDRNOTAVAIL;
 }
 
+/* The first operation to a peer sends only a greeting. Should one ever get through, it writes nothing. */
+static void greet(struct endpoint *from, struct endpoint *to)
+{
+    char name[NAME_SIZE + 1] = {0};
+    int64_t peer = wf_name(to, name) > 0 ? wf_insert(from, name) : -1;
+    if (peer >= 0)
+        fi_inject_write(from->active, name, 0, peer, 0, 0);
+}
+
+/* Has two shm endpoints greet each other. Only the second may be polled meanwhile, and neither may send to the other. */
+void wf_introduce(struct endpoint *ours, struct endpoint *theirs)
+{
+    /* So that each queue has room for a greeting. */
+    fi_cq_read(ours->completions, NULL, 0);
+    fi_cq_read(theirs->completions, NULL, 0);
+    greet(theirs, ours);
+    greet(ours, theirs);
+    fi_cq_read(ours->completions, NULL, 0);
+    fi_cq_read(theirs->completions, NULL, 0);
+}
+
 int wf_connect(struct endpoint *endpoint, const void *name, const void *data, int size)
 {
     return fi_connect(endpoint->active, name, data, size);

@@ -129,9 +129,12 @@ final class BridgeChannel implements Channel {
         return inFlight == 0 && waiting.isEmpty();
     }
 
-    /** Whether operations have been pending for that long with none ending. A live peer may be slow to receive. */
-    boolean isStuck(Duration limit) {
-        boolean expectsAnswer = peerLives == null ? !isIdle() : accessesInFlight > 0;
+    /**
+     * Whether operations have been pending for that long with none ending. A live peer may be slow to receive, so its
+     * messages count only if the endpoint is jammed.
+     */
+    boolean isStuck(Duration limit, boolean jammed) {
+        boolean expectsAnswer = (peerLives == null || jammed) ? !isIdle() : accessesInFlight > 0;
         return expectsAnswer && System.nanoTime() - lastProgress > limit.toNanos();
     }
 

@@ -58,6 +58,9 @@ final class BridgeDomain implements TransportDomain {
                     ErrorCode.UNSUPPORTED,
                     "a libfabric domain serves one endpoint type: open one with hints for " + spec.type());
         }
+        if (candidate.isSharedMemory()) {
+            Neighbours.requireRoomForAnother();
+        }
         byte[] name = candidate.names().local(spec);
         long[] opened = {0};
         library.check(

@@ -123,11 +123,14 @@ final class BridgeTransport extends BridgeEndpoint implements Transport {
         if (dead.isEmpty() || complete() == 0) {
             dead.forEach(channel -> channel.lose(new Failure(ErrorCode.DISCONNECTED, channel.address + " has ended")));
         }
+        boolean jammed = isJammed();
         for (BridgeChannel channel : List.copyOf(channels.values())) {
             if (channel.isUnreached(connectLimit)) {
                 channel.lose(new Failure(ErrorCode.UNREACHABLE, "libfabric did not reach " + channel.address));
-            } else if (channel.isStuck(peerLimit)) {
-                channel.lose(new Failure(ErrorCode.TIMED_OUT, "nothing sent to " + channel.address + " completes"));
+            } else if (channel.isStuck(peerLimit, jammed)) {
+                String cure = jammed ? ", since a lost peer holds up libfabric's shm; open a new endpoint" : "";
+                channel.lose(
+                        new Failure(ErrorCode.TIMED_OUT, "nothing sent to " + channel.address + " completes" + cure));
             }
         }
         if (!channels.isEmpty()) {

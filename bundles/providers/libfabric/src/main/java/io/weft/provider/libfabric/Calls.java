@@ -64,6 +64,8 @@ final class Calls {
 
     static native long wf_insert(long endpoint, byte[] name);
 
+    static native void wf_introduce(long ours, long theirs);
+
     static native int wf_connect(long endpoint, byte[] name, byte[] data, int size);
 
     static native int wf_accept(long listener, long request, byte[] data, int size, long[] endpoint);

@@ -4,6 +4,7 @@ import io.weft.api.ApiVersion;
 import io.weft.api.ErrorCode;
 import io.weft.api.Failure;
 import io.weft.api.WeftException;
+import io.weft.nativeaccess.Libc;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -17,7 +18,7 @@ final class Library {
 
     final long handle;
     final ApiVersion version;
-    final Neighbours neighbours = new Neighbours();
+    final Neighbours neighbours;
 
     private final List<Long> lists = new ArrayList<>();
     private final List<Candidate> candidates = new ArrayList<>();
@@ -33,6 +34,7 @@ final class Library {
         }
         int packed = Calls.wf_version(handle);
         version = new ApiVersion(packed >>> 16, packed & 0xffff);
+        neighbours = new Neighbours(version);
         if (version.compareTo(OLDEST) < 0) {
             close();
             throw new WeftException(
@@ -77,7 +79,8 @@ final class Library {
     }
 
     Failure failure(int errno, String what) {
-        return new Failure(Errors.codeOf(errno), what + ": " + Calls.wf_error_text(handle, errno));
+        String cure = errno == Libc.EMFILE ? "; raise the limit with ulimit -n" : "";
+        return new Failure(Errors.codeOf(errno), what + ": " + Calls.wf_error_text(handle, errno) + cure);
     }
 
     void close() {

@@ -1,6 +1,10 @@
 package io.weft.provider.libfabric;
 
 import io.weft.api.Address;
+import io.weft.api.ApiVersion;
+import io.weft.api.ErrorCode;
+import io.weft.api.WeftException;
+import io.weft.nativeaccess.Libc;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -8,7 +12,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.regex.Pattern;
@@ -23,6 +26,12 @@ final class Neighbours {
     /** The names that shm chooses: process, user and a count. */
     private static final Pattern CHOSEN_NAME = Pattern.compile("([0-9]{1,9}):[0-9]+:[0-9]+");
 
+    private static final Path FOLDER = Path.of("/dev/shm");
+    /** Twice what an endpoint takes with libfabric's default sizes. */
+    private static final long FILE_SIZE = 32 << 20;
+
+    private static final int O_CLOEXEC = 0x80000;
+
     private static final class Neighbour {
         final long handle;
         final Set<Neighbour> contacts = new HashSet<>();
@@ -34,8 +43,34 @@ final class Neighbours {
         }
     }
 
+    /**
+     * From this version on, an endpoint that has greeted another of its process, and was not greeted in turn, takes that
+     * one's first long message for a bad pointer. The JVM would crash.
+     */
+    private static final ApiVersion GREETS_BOTH_WAYS = new ApiVersion(2, 5);
+
+    private final boolean introduces;
     private final Map<Address, Neighbour> open = new HashMap<>();
     private final Map<Slot, BooleanSupplier> kept = new HashMap<>();
+
+    Neighbours(ApiVersion version) {
+        introduces = version.compareTo(GREETS_BOTH_WAYS) >= 0;
+    }
+
+    /** libfabric 2.6 ends the process if it cannot make an endpoint's file, and every version does if that cannot grow. */
+    static void requireRoomForAnother() {
+        if (!Files.isWritable(FOLDER) || FOLDER.toFile().getUsableSpace() < FILE_SIZE) {
+            throw new WeftException(
+                    ErrorCode.LIMIT,
+                    "libfabric's shm needs " + FOLDER
+                            + " writable, with 32 MiB free; make room, or use Weft's own shm");
+        }
+        int spare = Libc.open(FOLDER.toString(), O_CLOEXEC);
+        if (spare < 0) {
+            throw Libc.failure("cannot open an endpoint");
+        }
+        Libc.close(spare);
+    }
 
     synchronized void opened(Address address, long handle) {
         open.put(address, new Neighbour(handle));
@@ -46,29 +81,32 @@ final class Neighbours {
         Neighbour self = Objects.requireNonNull(open.get(ours));
         Neighbour other = open.get(peer);
         if (other != null) {
-            self.contacts.add(other);
+            if (self.contacts.add(other) && other != self && introduces) {
+                Calls.wf_introduce(self.handle, other.handle);
+            }
             other.contacts.add(self);
             return () -> !other.closed;
         }
-        Path file = Path.of("/dev/shm", peer.host());
+        Path file = Path.of(FOLDER.toString(), peer.host());
         var name = CHOSEN_NAME.matcher(peer.host());
         if (!name.matches()) {
             return () -> Files.isRegularFile(file);
         }
-        Optional<ProcessHandle> process =
-                ProcessHandle.of(Long.parseLong(name.group(1))).filter(found -> !found.equals(ProcessHandle.current()));
-        return () -> process.filter(owner -> lives(owner, file)).isPresent();
+        Path owner = Path.of("/proc", name.group(1));
+        boolean seen = Long.parseLong(name.group(1)) != ProcessHandle.current().pid() && Files.exists(owner);
+        return () -> seen && lives(owner, file);
     }
 
-    /** Removes the file of an owner that has died, which libfabric would leave for good. */
-    private static boolean lives(ProcessHandle owner, Path file) {
-        if (owner.isAlive()) {
-            return Files.isRegularFile(file);
-        }
-        if (ProcessHandle.of(owner.pid()).isEmpty()) {
+    /**
+     * Removes the file of an owner that has died, which libfabric would leave for good. A {@link ProcessHandle} would not
+     * do: with no descriptor left, it takes every process for dead.
+     */
+    private static boolean lives(Path owner, Path file) {
+        if (Files.notExists(owner)) {
             var unused = file.toFile().delete();
+            return false;
         }
-        return false;
+        return Files.isRegularFile(file);
     }
 
     synchronized void keep(Slot slot, BooleanSupplier peerLives) {

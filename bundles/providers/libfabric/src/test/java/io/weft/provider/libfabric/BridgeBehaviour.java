@@ -160,6 +160,20 @@ abstract class BridgeBehaviour {
     }
 
     @Test
+    void anEndpointOfThisProcessAnswersWithALongMessage() throws InterruptedException {
+        Endpoint asker = open(build().hints("shm"));
+        Endpoint answerer = open(build().hints("shm"));
+        greet(asker, answerer);
+        ByteBuffer answer = ByteBuffer.allocate(100_000);
+        asker.receive(answer, 0, answer.capacity(), Endpoint.ANY_PEER, 1);
+        long peer = answerer.addresses().insert(asker.address());
+        answerer.send(ByteBuffer.allocate(answer.capacity()).put(99_999, (byte) 7), 0, answer.capacity(), peer, 1);
+        assertThat(outcome(asker)).isNull();
+        assertThat(outcome(answerer)).isNull();
+        assertThat(answer.get(99_999)).isEqualTo((byte) 7);
+    }
+
+    @Test
     void aPeerThatNeverAnswersFailsTheSendInTime() throws IOException, InterruptedException {
         try (ServerSocket mute = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             Endpoint endpoint = open(build().hints("tcp").withSetting("connect.timeout", "200ms"));
