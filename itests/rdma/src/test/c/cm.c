@@ -76,6 +76,11 @@ struct rdma_event_channel *rdma_create_event_channel(void)
     struct cm_channel *channel = calloc(1, sizeof *channel);
     channel->rdma.fd = epoll_create1(EPOLL_CLOEXEC);
     events_open(&channel->local);
+    if (channel->rdma.fd < 0 || channel->local.descriptor < 0) {
+        rdma_destroy_event_channel(&channel->rdma);
+        errno = EMFILE;
+        return NULL;
+    }
     epoll_ctl(channel->rdma.fd, EPOLL_CTL_ADD, channel->local.descriptor, &(struct epoll_event){.events = EPOLLIN});
     return &channel->rdma;
 }

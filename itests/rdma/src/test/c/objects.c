@@ -116,6 +116,10 @@ struct ibv_context *ibv_open_device(struct ibv_device *device)
 {
     struct context *context = calloc(1, sizeof *context);
     events_open(&context->asynchronous);
+    if (context->asynchronous.descriptor < 0) {
+        free(context);
+        return NULL;
+    }
     context->verbs.device = device;
     context->verbs.ops = driver_operations;
     context->verbs.async_fd = context->asynchronous.descriptor;
@@ -242,6 +246,10 @@ struct ibv_comp_channel *ibv_create_comp_channel(struct ibv_context *context)
 {
     struct channel *channel = calloc(1, sizeof *channel);
     events_open(&channel->completions);
+    if (channel->completions.descriptor < 0) {
+        free(channel);
+        return NULL;
+    }
     channel->verbs = (struct ibv_comp_channel){.context = context, .fd = channel->completions.descriptor};
     ((struct context *)context)->children++;
     return &channel->verbs;

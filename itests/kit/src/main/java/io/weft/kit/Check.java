@@ -25,8 +25,11 @@ import java.lang.annotation.Target;
     /** Whether its receives have ignore masks. */
     boolean masks() default false;
 
-    /** Whether it kills or pauses the peer, which must then be a process of its own. */
-    boolean signalsPeer() default false;
+    /** Whether the peer must be a process of its own, to be paused or starved. */
+    boolean needsProcess() default false;
+
+    /** Whether it kills the peer. Time-outs are then far off, so that only proof of the death can pass it. */
+    boolean killsPeer() default false;
 
     /** Whether it is long, and runs only under the tag {@code full}. */
     boolean full() default false;

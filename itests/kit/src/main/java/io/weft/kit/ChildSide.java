@@ -116,6 +116,11 @@ final class ChildSide extends Side {
     }
 
     @Override
+    void freeze() {
+        signal(process, "STOP");
+    }
+
+    @Override
     Future<?> pause(Duration time) {
         Process child = process;
         signal(child, "STOP");
@@ -124,9 +129,16 @@ final class ChildSide extends Side {
     }
 
     private static void signal(Process child, String name) {
+        shell("kill -" + name + " " + child.pid());
+    }
+
+    /** Runs a command that must succeed. */
+    static void shell(String command) {
         try {
-            Process kill = new ProcessBuilder("sh", "-c", "kill -" + name + " " + child.pid()).start();
-            assertThat(join(kill.onExit()).exitValue()).as("status of kill").isZero();
+            Process shell = new ProcessBuilder("sh", "-c", command).start();
+            assertThat(join(shell.onExit()).exitValue())
+                    .as("status of " + command)
+                    .isZero();
         } catch (IOException failure) {
             throw new UncheckedIOException(failure);
         }

@@ -27,8 +27,9 @@ import org.junit.jupiter.api.TestFactory;
  * }</pre>
  *
  * Each check runs on every endpoint type that the hints find, and is skipped only for a capability that the provider
- * does not declare. The system property {@code kit.only} selects checks by a regular expression, found in names such as
- * {@code CONNECTED Cancelling.racesWithArrival}; {@code kit.seed} replays a run. Not thread-safe.
+ * does not declare, or a {@link Deviation} that leaves nothing to check. The system property {@code kit.only} selects
+ * checks by a regular expression, found in names such as {@code CONNECTED Cancelling.racesWithArrival};
+ * {@code kit.seed} replays a run. Not thread-safe.
  */
 public abstract class ConformanceKit {
     private static final List<Supplier<Chapter>> CHAPTERS = List.of(
@@ -51,6 +52,7 @@ public abstract class ConformanceKit {
             Waiting::new,
             Closing::new,
             Floods::new,
+            Shortage::new,
             Faults::new);
 
     protected ConformanceKit() {}
@@ -84,7 +86,7 @@ public abstract class ConformanceKit {
                             .formatted(info.type(), method.getDeclaringClass().getSimpleName(), method.getName());
                     if (check.full() == full
                             && List.of(check.on()).contains(info.type())
-                            && (subject.isBetweenProcesses() || !check.signalsPeer())
+                            && (subject.isBetweenProcesses() || !(check.needsProcess() || check.killsPeer()))
                             && only.matcher(name).find()) {
                         tests.add(dynamicTest(name, () -> runner.run(name, info, chapter.get(), method)));
                     }

@@ -14,6 +14,7 @@ import io.weft.api.PassiveEndpoint;
 import io.weft.api.WeftException;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.LongSupplier;
 import java.util.stream.IntStream;
 
 /** The life of a connected endpoint. */
@@ -142,10 +143,12 @@ final class Connections extends Chapter {
     private static void assertDisconnected(Node node, long receive) {
         assertThat(node.event(Event.Disconnected.class).endpoint()).isSameAs(node.endpoint);
         assertThat(node.done(receive).code()).isIn(ErrorCode.DISCONNECTED, ErrorCode.CANCELED);
-        Throwable refusal = catchThrowable(
-                () -> assertThat(node.done(node.send(8, 1)).code()).isNotNull());
-        if (refusal != null) {
-            assertThat(refusal).isInstanceOf(WeftException.class);
+        for (LongSupplier post : List.<LongSupplier>of(() -> node.send(8, 1), () -> node.expect(8))) {
+            Throwable refusal = catchThrowable(
+                    () -> assertThat(node.done(post.getAsLong()).code()).isNotNull());
+            if (refusal != null) {
+                assertThat(refusal).isInstanceOf(WeftException.class);
+            }
         }
     }
 

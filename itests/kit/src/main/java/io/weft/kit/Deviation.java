@@ -39,5 +39,9 @@ public enum Deviation {
     /** The protocol acknowledges a message when the peer's provider has it, even if no receive has taken it. */
     DELIVERY_BEFORE_MATCH,
     /** A connectionless endpoint hears of a peer's end only by sending to it. */
-    SILENT_PEERS
+    SILENT_PEERS,
+    /** A peer may die and leave only silence, which {@code peer.timeout} or {@code connect.timeout} ends. */
+    UNPROVEN_DEATH,
+    /** Once a peer has died with a long send pending, a long send to any other fails at {@code peer.timeout}. */
+    JAMMED_BY_DEATH
 }

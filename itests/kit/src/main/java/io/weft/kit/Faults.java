@@ -2,9 +2,12 @@ package io.weft.kit;
 
 import static io.weft.api.Capability.COMPLETION_LEVELS;
 import static io.weft.api.Capability.DIRECTED_RECEIVE;
+import static io.weft.api.Capability.TAGGED;
 import static io.weft.api.EndpointType.CONNECTED;
+import static io.weft.api.EndpointType.DATAGRAM;
 import static io.weft.api.EndpointType.RELIABLE_DATAGRAM;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import io.weft.api.Address;
 import io.weft.api.CompletionLevel;
@@ -22,16 +25,14 @@ final class Faults extends Chapter {
 
     @Check(
             on = {RELIABLE_DATAGRAM, CONNECTED},
-            signalsPeer = true,
-            settings = "peer.timeout=4s")
+            killsPeer = true)
     void aKilledPeerFailsAllThatIsPending() {
         killedMidStream(64, LARGE);
     }
 
     @Check(
             on = {RELIABLE_DATAGRAM, CONNECTED},
-            signalsPeer = true,
-            settings = "peer.timeout=4s",
+            killsPeer = true,
             full = true)
     void aPeerKilledAmidSmallMessagesFailsAllThatIsPending() {
         killedMidStream(64);
@@ -39,8 +40,7 @@ final class Faults extends Chapter {
 
     @Check(
             on = {RELIABLE_DATAGRAM, CONNECTED},
-            signalsPeer = true,
-            settings = "peer.timeout=4s",
+            killsPeer = true,
             full = true)
     void aPeerKilledAmidLargeMessagesFailsAllThatIsPending() {
         killedMidStream(LARGE);
@@ -66,12 +66,10 @@ final class Faults extends Chapter {
         if (connected || (noticed && near.has(DIRECTED_RECEIVE))) {
             doomed.add(near.expect(near.block(8), tagIf(!connected, near.op.receive(connected ? ANY : near.peer))));
         }
-        far.kill();
-
-        sends.forEach(near::done);
-        doomed.forEach(context -> assertThat(near.done(context).code())
-                .as("outcome after the kill")
-                .isNotNull());
+        killThen("in mid-stream", () -> {
+            sends.forEach(near::done);
+            doomed.forEach(this::assertFails);
+        });
         if (connected) {
             near.event(Event.Disconnected.class);
             return;
@@ -79,10 +77,93 @@ final class Faults extends Chapter {
         if (noticed) {
             assertThat(near.event(Event.PeerDown.class).peer()).isEqualTo(near.peer);
         }
-        long context = near.expect(8);
-        stranger(near.address()).send(8, 1);
-        near.received(context, 8, 1);
+        boolean jammed = near.subject.deviates(Deviation.JAMMED_BY_DEATH);
+        talkToAnother(jammed ? 64 : LARGE);
         restartAt(address);
+        exchange();
+        if (jammed) {
+            near.done(near.send(LARGE, 1));
+        }
+    }
+
+    /** The time is printed and not checked, since a machine may be slow. */
+    private void killThen(String when, Runnable awaitOutcome) {
+        far.kill();
+        long start = System.nanoTime();
+        awaitOutcome.run();
+        System.out.printf(
+                "%s %s: a death %s took %d ms to notice%n",
+                near.info.provider(), near.info.type(), when, (System.nanoTime() - start) / 1_000_000);
+    }
+
+    private void assertFails(long context) {
+        assertThat(near.done(context).code()).as("outcome after the kill").isNotNull();
+    }
+
+    private void talkToAnother(int size) {
+        Node third = stranger(near.address());
+        near.meet(third.address());
+        long here = near.expect(size);
+        long there = third.expect(size);
+        third.send(size, 1);
+        near.send(size, 2);
+        near.received(here, size, 1);
+        third.received(there, size, 2);
+    }
+
+    @Check(
+            on = {RELIABLE_DATAGRAM, CONNECTED},
+            killsPeer = true,
+            settings = {"unexpected.peer.limit=1m", "send.queue=64"})
+    void aSenderKilledWhileItIsHeldBackIsNoticed() {
+        assumeFalse(near.subject.deviates(Deviation.FOREIGN_MATCHING), "Weft holds back no sender of this provider");
+        exchange();
+        far.run(n -> Floods.flood(n, 0));
+        if (near.info.type() == CONNECTED) {
+            killThen("in a flood", () -> near.event(Event.Disconnected.class));
+        } else {
+            killThen("in a flood", () -> near.event(Event.PeerDown.class));
+        }
+        if (near.has(TAGGED)) {
+            Floods.drain(near, 10, 0);
+        }
+    }
+
+    @Check(on = RELIABLE_DATAGRAM, killsPeer = true)
+    void aPeerKilledBeforeItAnswersFailsTheFirstSend() {
+        far.freeze();
+        long context = near.send(LARGE, 1);
+        // Enough for the request to leave.
+        Deadline.briefly(GLANCE, near.queue::await);
+        killThen("in a handshake", () -> near.done(context));
+        talkToAnother(LARGE);
+    }
+
+    @Check(on = CONNECTED, killsPeer = true, paired = false)
+    void aListenerKilledBeforeItAnswersFailsTheConnection() {
+        near.connect(far.call(Node::listen), NO_DATA, near.options());
+        long context = near.expect(8);
+        far.run(n -> n.event(Event.ConnectionRequested.class));
+        killThen("in a handshake", () -> near.event(Event.ConnectionFailed.class));
+        assertFails(context);
+    }
+
+    @Check(on = DATAGRAM, killsPeer = true)
+    void datagramsToAKilledPeerEndAndOtherPeersGoOn() {
+        exchange();
+        near.settle();
+        far.kill();
+        for (int i = 0; i < 10; i++) {
+            near.done(near.send(64, i));
+        }
+        talkToAnother(64);
+        far.restart();
+        String here = near.address();
+        near.meet(far.call(n -> {
+            n.open(n.options());
+            n.meet(here);
+            return n.address();
+        }));
         exchange();
     }
 
@@ -108,14 +189,14 @@ final class Faults extends Chapter {
 
     @Check(
             on = {RELIABLE_DATAGRAM, CONNECTED},
-            signalsPeer = true)
+            needsProcess = true)
     void aPausedPeerLosesNothing() {
         paused(Duration.ofMillis(300));
     }
 
     @Check(
             on = {RELIABLE_DATAGRAM, CONNECTED},
-            signalsPeer = true,
+            needsProcess = true,
             full = true)
     void aPeerPausedFor15SecondsLosesNothing() {
         paused(Duration.ofSeconds(15));

@@ -1,6 +1,7 @@
 package io.weft.kit;
 
 import static io.weft.api.EndpointType.CONNECTED;
+import static io.weft.api.EndpointType.DATAGRAM;
 import static io.weft.api.EndpointType.RELIABLE_DATAGRAM;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -51,8 +52,28 @@ final class Floods extends Chapter {
         far.run(n -> IntStream.range(0, counts.length).forEach(i -> drain(n, counts[i], i + 1)));
     }
 
+    @Check(
+            on = DATAGRAM,
+            settings = {"unexpected.peer.limit=1m", "send.queue=64", "close.linger=1ms"})
+    void aFloodOfDatagramsIsHeldBackOrDropped() {
+        exchange();
+        near.settle();
+        Block message = near.block(Math.min(MESSAGE, near.limits().messageSize()));
+        int pending = 0;
+        for (long bytes = 0; bytes < 8 << 20; bytes += message.length()) {
+            if (near.endpoint.post(near.sending(message))) {
+                pending++;
+            } else if (!Deadline.briefly(GLANCE.multipliedBy(5), near.endpoint::await)) {
+                break;
+            }
+        }
+        assertHeldAtMost((1 << 20) + SLACK);
+        near.endpoint.close();
+        IntStream.range(0, pending).forEach(any -> near.next());
+    }
+
     /** Sends, with that tag unless it is 0, until the sender has been refused for a while. Returns how many it sent. */
-    private static int flood(Node sender, long tag) {
+    static int flood(Node sender, long tag) {
         boolean unbounded = sender.subject.deviates(Deviation.FOREIGN_MATCHING);
         // Messages overlap in one buffer, which stays unchanged while they are pending.
         Block noise = sender.block(MESSAGE + ENDLESS).fill(1);
@@ -73,7 +94,7 @@ final class Floods extends Chapter {
         throw new AssertionError("the sender was never held back");
     }
 
-    private static void drain(Node receiver, int count, long tag) {
+    static void drain(Node receiver, int count, long tag) {
         Block block = receiver.block(MESSAGE);
         for (int i = 0; i < count; i++) {
             Operation receive = block.addTo(receiver.op.receive(ANY));

@@ -18,6 +18,11 @@ final class LocalSide extends Side {
     }
 
     @Override
+    void freeze() {
+        throw new IllegalStateException("only a child process can be stopped");
+    }
+
+    @Override
     Future<?> pause(Duration time) {
         throw new IllegalStateException("only a child process can be paused");
     }

@@ -6,6 +6,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.OutputStream;
 import java.io.PrintStream;
 import java.nio.charset.StandardCharsets;
+import java.util.List;
 import java.util.regex.Pattern;
 
 /** Watches standard error, where the tests' logger writes, for errors and uncaught exceptions. Thread-safe. */
@@ -33,14 +34,17 @@ final class LogWatch implements AutoCloseable {
 
     /** Checks what was written since the last call. */
     void assertNoErrors() {
+        assertThat(takeErrors()).as("logged errors").isEmpty();
+    }
+
+    /** The errors since the last call. */
+    List<String> takeErrors() {
         String text;
         synchronized (written) {
             text = written.toString(StandardCharsets.UTF_8);
             written.reset();
         }
-        assertThat(text.lines().filter(ERROR.asPredicate()).toList())
-                .as("logged errors")
-                .isEmpty();
+        return text.lines().filter(ERROR.asPredicate()).toList();
     }
 
     @Override

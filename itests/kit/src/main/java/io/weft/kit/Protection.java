@@ -64,6 +64,26 @@ final class Protection extends Chapter {
         }
     }
 
+    @Check(needs = RMA)
+    void memoryRegisteredAgainAtTheSameAddressIsFreshAndTheOldKeyIsRefused() {
+        for (Memory memory : memories()) {
+            Remote old = far.call(n -> n.expose(memory, SIZE));
+            Block copy = near.block(SIZE);
+            near.ok(near.post(near.reading(copy, old)));
+            Remote again = far.call(n -> {
+                n.last(MemoryRegion.class).close();
+                n.exposed.fill(5);
+                return Remote.of(
+                        n.own(n.domain.register(n.exposed.buffer(), n.exposed.offset(), SIZE, Access.values())));
+            });
+            near.ok(near.post(near.reading(copy, again)));
+            copy.assertHolds(5);
+            // So that a write by the old key would show.
+            near.ok(near.post(near.writing(near.block(SIZE), again)));
+            assertDenied(Verb.WRITE, old.part(0, 8));
+        }
+    }
+
     private boolean lacksErrorFrame() {
         return near.subject.deviates(Deviation.NO_ERROR_FRAME) || near.subject.deviates(Deviation.SILENT_REFUSAL);
     }

@@ -12,7 +12,9 @@ import io.weft.api.FabricInfo;
 import io.weft.api.PeerStatus;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
+import java.util.ArrayList;
 import java.util.List;
+import org.opentest4j.TestAbortedException;
 
 /** Runs checks one at a time, each between two new nodes, and audits what each leaves behind. Not thread-safe. */
 final class Runner implements AutoCloseable {
@@ -37,6 +39,8 @@ final class Runner implements AutoCloseable {
         try (LogWatch log = new LogWatch()) {
             assertTimeoutPreemptively(Chapter.PATIENCE.multipliedBy(5), () -> perform(info.type(), chapter, method));
             log.assertNoErrors();
+        } catch (TestAbortedException inapplicable) {
+            throw inapplicable;
         } catch (Exception | AssertionError failure) {
             // The far side may be stuck in a step, which must not fail the next check too.
             if (far.isBusy()) {
@@ -52,7 +56,7 @@ final class Runner implements AutoCloseable {
     private void perform(EndpointType type, Chapter chapter, Method method) throws Throwable {
         Check check = method.getAnnotation(Check.class);
         Subject shared = subject;
-        String[] settings = check.settings();
+        String[] settings = settingsOf(check);
         Side side = far;
         Stage near = new Stage();
         List<PeerStatus> strangers = subject.registry().peers();
@@ -82,6 +86,17 @@ final class Runner implements AutoCloseable {
         assertThat(subject.registry().peers())
                 .as("peers of endpoints left open")
                 .hasSizeLessThanOrEqualTo(strangers.size());
+    }
+
+    private String[] settingsOf(Check check) {
+        List<String> settings = new ArrayList<>(List.of(check.settings()));
+        if (check.killsPeer()) {
+            boolean timesOut =
+                    subject.deviates(Deviation.UNPROVEN_DEATH) || subject.deviates(Deviation.JAMMED_BY_DEATH);
+            String time = timesOut ? "4s" : "10m";
+            settings.addAll(List.of("peer.timeout=" + time, "connect.timeout=" + time));
+        }
+        return settings.toArray(String[]::new);
     }
 
     @Override

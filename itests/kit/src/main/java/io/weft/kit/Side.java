@@ -41,6 +41,9 @@ abstract class Side implements AutoCloseable {
     /** Ends the process with no chance to say goodbye. The next order starts another. */
     abstract void kill();
 
+    /** Stops the process until it is killed. */
+    abstract void freeze();
+
     /** Stops the process now, and lets it go on after that time. */
     abstract Future<?> pause(Duration time);
 

@@ -59,7 +59,7 @@ public final class Subject implements Serializable {
     }
 
     /**
-     * Runs the peer in a child JVM, which adds the checks that kill and pause it. The child has this JVM's class path,
+     * Runs the peer in a child JVM, which adds the checks that kill, pause and starve it. The child has this JVM's class path,
      * environment and {@code weft.} and {@code itests.} properties, and 64 MiB each of heap and of direct memory.
      */
     public Subject betweenProcesses() {

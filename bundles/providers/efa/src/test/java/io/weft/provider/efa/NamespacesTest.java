@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.weft.api.Address;
 import io.weft.api.Weft;
 import io.weft.kit.ConformanceKit;
+import io.weft.kit.Deviation;
 import io.weft.kit.Subject;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -75,6 +76,7 @@ class NamespacesTest {
                             Weft::registry,
                             () -> Station.ON_UDP.withLocal(new Address("efa", System.getenv("NEAR_HOST"), 0)))
                     .betweenProcesses()
+                    .deviating(Deviation.UNPROVEN_DEATH)
                     .withEnvironment("NEAR_HOST", System.getenv("FAR_HOST"))
                     .withLauncher("nsenter", "--net=" + System.getenv("FAR_NAMESPACE"));
         }

@@ -31,6 +31,10 @@ enum Builds {
 
     Subject tcp() {
         return subject("tcp")
-                .deviating(Deviation.NO_ERROR_FRAME, Deviation.DELIVERY_BEFORE_MATCH, Deviation.SILENT_PEERS);
+                .deviating(
+                        Deviation.NO_ERROR_FRAME,
+                        Deviation.DELIVERY_BEFORE_MATCH,
+                        Deviation.SILENT_PEERS,
+                        Deviation.UNPROVEN_DEATH);
     }
 }

@@ -7,6 +7,8 @@ import io.weft.kit.Subject;
 class DebianShmConformanceTest extends ConformanceKit {
     @Override
     protected Subject subject() {
-        return Builds.DEBIAN.subject("shm").deviating(Deviation.SILENT_REFUSAL, Deviation.NO_IGNORE_MASK);
+        return Builds.DEBIAN
+                .subject("shm")
+                .deviating(Deviation.SILENT_REFUSAL, Deviation.NO_IGNORE_MASK, Deviation.JAMMED_BY_DEATH);
     }
 }

@@ -8,6 +8,6 @@ import io.weft.kit.Subject;
 class UdpConformanceTest extends ConformanceKit {
     @Override
     protected Subject subject() {
-        return Subject.of(Weft::registry, () -> Hints.any().withProvider("udp"));
+        return Subject.of(Weft::registry, () -> Hints.any().withProvider("udp")).betweenProcesses();
     }
 }
