@@ -4,10 +4,15 @@ import io.weft.api.Address;
 import io.weft.api.Endpoint;
 import io.weft.api.Event;
 import io.weft.api.Hints;
+import io.weft.api.Weft;
 import io.weft.api.WeftException;
+import io.weft.api.stream.Streams;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
+import java.io.UncheckedIOException;
+import java.net.ServerSocket;
+import java.net.Socket;
 import java.net.UnixDomainSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
@@ -48,11 +53,11 @@ final class Agent {
                 station = new Station(Hints.any().withProvider(words[1]).withLocal(local));
                 return station.address();
             }
+            case "echo" -> {
+                return echo(Hints.any().withProvider(words[1]));
+            }
             case "counter" -> {
                 return station.counter(words[1]);
-            }
-            case "rail" -> {
-                return station.endpoint.peers().get(0).route().provider();
             }
             case "down" -> {
                 return Station.await(station.endpoint, Event.PeerDown.class)
@@ -80,6 +85,23 @@ final class Agent {
             default -> throw new IllegalArgumentException("no such order: " + words[0]);
         }
         return "";
+    }
+
+    /** Serves one stream on a thread of its own, and returns the port. */
+    private static int echo(Hints hints) throws IOException {
+        ServerSocket server =
+                Streams.serverSocketFactory(Weft.registry(), hints).createServerSocket(0);
+        Thread thread = new Thread(() -> {
+            try (server;
+                    Socket socket = server.accept()) {
+                socket.getInputStream().transferTo(socket.getOutputStream());
+            } catch (IOException fault) {
+                throw new UncheckedIOException(fault);
+            }
+        });
+        thread.setDaemon(true);
+        thread.start();
+        return server.getLocalPort();
     }
 
     private static int number(String[] words, int index) {

@@ -60,11 +60,13 @@ class AnotherUserTest {
         String classPath = openCopyOfClassPath();
         try (Station shm = new Station(Station.hints("shm").withSetting("shm.directory", folder.toString()));
                 Station link = new Station(Station.hints("link"));
+                Station gni = new Station(Station.hints("gni"));
                 Child stranger = Child.agent(
                         nobody,
                         "-cp",
                         classPath,
                         "-Djna.tmpdir=" + folder,
+                        "-Djava.io.tmpdir=" + folder,
                         "-Dweft.shm.directory=" + folder,
                         "-Dweft.link.secret=the secret of another user")) {
             Domain domain = shm.endpoint.domain();
@@ -85,6 +87,11 @@ class AnotherUserTest {
             stranger.open("link");
             stranger.ask("send", 0, 1, 8, HEAP, link.address());
             assertThat(stranger.failure("finish")).startsWith("UNAUTHORIZED");
+            stranger.open("gni");
+            stranger.ask("send", 0, 1, 8, HEAP, gni.address());
+            assertThat(stranger.failure("finish")).startsWith("UNREACHABLE");
+
+            assertThat(gni.endpoint.events().poll()).isNull();
             assertThat(shm.endpoint.events().poll()).isNull();
             assertThat(link.endpoint.events().poll()).isNull();
         } finally {

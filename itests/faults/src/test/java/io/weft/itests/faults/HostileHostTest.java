@@ -17,15 +17,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** What containers and hardened hosts take away. */
 class HostileHostTest {
     private static final int[] SIZES = {8, 4096, 1 << 20};
-    private static final List<String> FEW_DESCRIPTORS = List.of("prlimit", "--nofile=256");
 
     @TempDir
     Path folder;
-
-    /** A wrapper that runs a script in a mount namespace of the child's own. */
-    private static List<String> after(String script) {
-        return List.of("unshare", "--map-root-user", "--mount", "sh", "-ec", script + "; exec \"$@\"", "sh");
-    }
 
     private static void talkToItself(Child child, String provider) throws InterruptedException {
         Address self = child.open(provider);
@@ -50,30 +44,38 @@ class HostileHostTest {
 
     @Test
     void aFullDevShmDoesNoHarm() throws Exception {
-        try (Child child =
-                Child.agent(after("mount -t tmpfs -o size=64k none /dev/shm; head -c 64k /dev/zero >/dev/shm/all"))) {
+        try (Child child = Child.agent(
+                Hosts.after("mount -t tmpfs -o size=64k none /dev/shm; head -c 64k /dev/zero >/dev/shm/all"))) {
             talkToItself(child, "shm");
             assertThat(Long.parseLong(child.ask("counter", "shm.mapped.copies")))
                     .isPositive();
-            talkToItself(child, "link");
+            for (String provider : List.of("link", "efa", "gni")) {
+                talkToItself(child, provider);
+            }
+            assertThat(child.failure("open", "libfabric:shm")).startsWith("UNAVAILABLE");
         }
     }
 
     @Test
     void aReadOnlyDevShmNamesTheCureAndLinkGoesAround() throws Exception {
-        try (Child child = Child.agent(after("mount -t tmpfs -o ro none /dev/shm"))) {
+        try (Child child = Child.agent(Hosts.after("mount -t tmpfs -o ro none /dev/shm"))) {
             assertThat(child.failure("open", "shm")).contains("UNAVAILABLE", "/dev/shm", "set shm.directory");
-            talkToItself(child, "link");
+            assertThat(child.failure("open", "libfabric:shm")).contains("/dev/shm writable");
+            for (String provider : List.of("link", "efa", "gni")) {
+                talkToItself(child, provider);
+            }
         }
     }
 
     @Test
     void aNoexecTemporaryFolderNamesTheCureAndSocketsStillWork() throws Exception {
-        List<String> noexec = after("mount -t tmpfs -o noexec none " + folder + "; export XDG_CACHE_HOME=" + folder);
-        try (Child child = Child.agent(noexec, "-Djava.io.tmpdir=" + folder, "-Djna.nosys=true")) {
-            assertThat(child.failure("open", "shm")).contains("UNAVAILABLE", "noexec", "jna.tmpdir");
-            talkToItself(child, "tcp");
-            talkToItself(child, "link");
+        try (Child child = Hosts.withNoexec(folder)) {
+            for (String provider : List.of("shm", "gni", "libfabric:tcp")) {
+                assertThat(child.failure("open", provider)).contains("UNAVAILABLE", "noexec", "jna.tmpdir");
+            }
+            for (String provider : List.of("tcp", "link", "efa")) {
+                talkToItself(child, provider);
+            }
         }
     }
 
@@ -86,8 +88,9 @@ class HostileHostTest {
                 "-Djava.io.tmpdir=" + folder,
                 "-Dweft.link.secret=")) {
             assertThat(child.failure("open", "link")).contains("no home folder", "link.secret.file");
-            talkToItself(child, "shm");
-            talkToItself(child, "tcp");
+            for (String provider : List.of("shm", "tcp", "efa", "gni", "libfabric:tcp")) {
+                talkToItself(child, provider);
+            }
         }
     }
 
@@ -111,7 +114,7 @@ class HostileHostTest {
         try (Station old = new Station(Station.hints(provider));
                 Station late = new Station(Station.hints(provider).withSetting("connect.timeout", "120s"));
                 Station unknown = new Station(Station.hints(provider));
-                Child child = Child.agent(FEW_DESCRIPTORS)) {
+                Child child = Child.agent(Hosts.FEW_DESCRIPTORS)) {
             Address address = child.open(provider);
             exchange(old, child, address, HEAP);
             child.ask("hoard");

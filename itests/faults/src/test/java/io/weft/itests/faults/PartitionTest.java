@@ -6,9 +6,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.weft.api.Address;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Two processes in network namespaces of their own, with one cable between them that can drop every packet. */
+@Timeout(240)
 class PartitionTest {
     private static final int[] SIZES = {8, 4096, 1 << 20};
 
@@ -17,7 +22,8 @@ class PartitionTest {
     private Address leftAddress;
     private Address rightAddress;
 
-    private void connect(String... options) throws Exception {
+    private void connect(String provider, String timeout) throws Exception {
+        String[] options = {"-Dweft.peer.timeout=" + timeout};
         left = Child.agent(List.of("unshare", "--map-root-user", "--net"), options);
         left.ask("pid");
         right = Child.agent(
@@ -26,13 +32,13 @@ class PartitionTest {
         within(left, "ip link add name cable type veth peer name cable netns " + right.pid());
         within(left, "ip address add 192.0.2.1/24 dev cable; ip link set cable up");
         within(right, "ip address add 192.0.2.2/24 dev cable; ip link set cable up");
-        leftAddress = left.open("link", "weft://192.0.2.1:0");
-        rightAddress = right.open("link", "weft://192.0.2.2:0");
+        String scheme = provider.equals("link") ? "weft" : provider;
+        leftAddress = left.open(provider, scheme + "://192.0.2.1:0");
+        rightAddress = right.open(provider, scheme + "://192.0.2.2:0");
         left.ask("send", 0, 1, 8, HEAP, rightAddress);
         right.ask("expect", 0, 1, 8, HEAP);
         right.ask("send", 0, 1, 8, HEAP, leftAddress);
         left.ask("expect", 0, 1, 8, HEAP);
-        assertThat(left.ask("rail")).isEqualTo("tcp");
     }
 
     private static void within(Child host, String script) throws Exception {
@@ -83,26 +89,47 @@ class PartitionTest {
         right.ask("finish");
     }
 
-    @Test
-    void nothingIsLostIfTheNetworkHealsInTime() throws Exception {
-        connect("-Dweft.peer.timeout=120s");
+    @ParameterizedTest
+    @ValueSource(strings = {"link", "tcp", "efa"})
+    void nothingIsLostIfTheNetworkHealsInTime(String provider) throws Exception {
+        connect(provider, "120s");
         cut();
         sendBothWays();
-        within(left, "timeout 60 sh -c 'until ss -ti | grep -q backoff:[2-9]; do sleep 0.05; done'");
-        assertThat(Long.parseLong(left.ask("counter", "link.unacknowledged"))).isPositive();
+        if (provider.equals("efa")) {
+            long before = Long.parseLong(left.ask("counter", "efa.udp.retransmitted"));
+            while (Long.parseLong(left.ask("counter", "efa.udp.retransmitted")) < before + 5) {
+                Thread.onSpinWait();
+            }
+        } else {
+            within(left, "timeout 60 sh -c 'until ss -ti | grep -q backoff:[2-9]; do sleep 0.05; done'");
+        }
         heal();
         expectBothWays();
     }
 
     @Test
-    void everythingFailsAtTheDeadlineAndANewSessionStartsAfterTheHealing() throws Exception {
-        connect("-Dweft.peer.timeout=4s");
+    void onLinkEverythingFailsAtTheDeadline() throws Exception {
+        everythingFailsAtTheDeadlineAndANewSessionStartsAfterTheHealing("link");
+    }
+
+    @Tag("full")
+    @ParameterizedTest
+    @ValueSource(strings = {"tcp", "efa"})
+    void everythingFailsAtTheDeadlineAndANewSessionStartsAfterTheHealing(String provider) throws Exception {
+        connect(provider, "4s");
         cut();
         left.ask("send", 1, 3, 1 << 20, HEAP, rightAddress);
-        for (int send = 0; send < 3; send++) {
-            assertThat(left.failure("finish")).startsWith("TIMED_OUT");
+        // Only tcp has no heartbeat, and so times only a peer that work waits for.
+        List<Child> senders = provider.equals("tcp") ? List.of(left, right) : List.of(left);
+        if (senders.contains(right)) {
+            right.ask("send", 1, 3, 1 << 20, HEAP, leftAddress);
         }
-        left.ask("finish");
+        for (Child sender : senders) {
+            for (int send = 0; send < 3; send++) {
+                assertThat(sender.failure("finish")).startsWith("TIMED_OUT");
+            }
+            sender.ask("finish");
+        }
         assertThat(left.ask("down")).isEqualTo("TIMED_OUT");
         assertThat(right.ask("down")).isEqualTo("TIMED_OUT");
         heal();

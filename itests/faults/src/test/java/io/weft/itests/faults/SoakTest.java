@@ -22,6 +22,7 @@ import org.junit.jupiter.api.Test;
 @Tag("full")
 class SoakTest {
     private static final int PROCESSES = 8;
+    private static final int STAGES = 10;
     /** The first few are never killed, so that a leak has time to show. */
     private static final int VETERANS = 2;
 
@@ -116,6 +117,14 @@ class SoakTest {
         return all;
     }
 
+    /** Traffic in flight only adds, so a leak shows best in the least of several looks. */
+    private static long least(List<List<long[]>> stages, int veteran, int measure) {
+        return stages.stream()
+                .mapToLong(stage -> stage.get(veteran)[measure])
+                .min()
+                .orElseThrow();
+    }
+
     @Test
     void everyOperationIsAccountedForAndMemoryStaysFlat() throws Exception {
         Duration length = Duration.ofSeconds(Long.getLong("soak.seconds", 600));
@@ -123,10 +132,11 @@ class SoakTest {
         while (workers.size() < PROCESSES) {
             start();
         }
-        disturbFor(length.dividedBy(3));
-        List<long[]> warm = footprints();
-        disturbFor(length.minus(length.dividedBy(3)));
-        List<long[]> last = footprints();
+        List<List<long[]>> stages = new ArrayList<>();
+        while (stages.size() < STAGES) {
+            disturbFor(length.dividedBy(STAGES));
+            stages.add(footprints());
+        }
 
         for (Worker from : workers) {
             for (Worker to : workers) {
@@ -142,9 +152,9 @@ class SoakTest {
         System.out.println(events);
         for (int veteran = 0; veteran < VETERANS; veteran++) {
             for (int measure = 0; measure < MEASURES.length; measure++) {
-                assertThat(last.get(veteran)[measure])
+                assertThat(least(stages.subList(STAGES - 3, STAGES), veteran, measure))
                         .as(MEASURES[measure])
-                        .isLessThan(warm.get(veteran)[measure] + SLACK[measure]);
+                        .isLessThan(least(stages.subList(1, 4), veteran, measure) + SLACK[measure]);
             }
         }
     }
