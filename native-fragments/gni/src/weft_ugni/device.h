@@ -14,6 +14,7 @@ enum {
     CQ_MAX_ENTRIES = 1 << 20,
     CALLER_LIMIT = 128,
     WINDOW_COUNT = 16,
+    NAMED_WRITERS = 3,
     CACHE_LINE = 64,
 };
 
@@ -36,10 +37,14 @@ struct extent {
     uint8_t has_cq;
 };
 
-/* A writer counts itself in, then reads the stamp; the owner clears the stamp, then waits for the count to be 0. */
+/*
+ * A writer signs in, then reads the stamp; the owner clears the stamp, then waits until all have signed out. A writer
+ * signs with its process id, so that one that dies is not waited for; when those places are taken, it is only counted.
+ */
 struct slot {
     _Alignas(CACHE_LINE) _Atomic uint64_t stamp;
-    _Atomic uint32_t writers;
+    _Atomic uint32_t writers[NAMED_WRITERS];
+    _Atomic uint32_t other_writers;
     struct extent extent;
 };
 
@@ -168,6 +173,8 @@ extern const uint64_t SEGMENT_MAGIC;
 bool read_slot(struct segment *segment, const struct memory_handle *handle, struct extent *extent);
 bool covers(const struct extent *extent, uint64_t address, uint64_t length);
 struct slot *slot_of(struct segment *segment, const struct memory_handle *handle);
+int sign_in(struct slot *slot, const struct nic *writer);
+void sign_out(struct slot *slot, int place);
 bool holds_locally(struct nic *nic, const struct memory_handle *handle, uint64_t address, uint64_t length, bool writes);
 
 /* peer.c */

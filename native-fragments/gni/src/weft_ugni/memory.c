@@ -1,7 +1,9 @@
 /* Registrations, which a NIC publishes in its segment. */
 #include "device.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -12,7 +14,7 @@
 #include <unistd.h>
 
 /* Changes with the layout of anything that is shared. */
-const uint64_t SEGMENT_MAGIC = 0x31696e6775746677;
+const uint64_t SEGMENT_MAGIC = 0x32696e6775746677;
 
 static bool open_bell(struct nic *nic, struct segment *segment) {
     struct sockaddr_un name = {.sun_family = AF_UNIX};
@@ -85,6 +87,40 @@ bool covers(const struct extent *extent, uint64_t address, uint64_t length) {
            address - extent->address <= extent->length - length;
 }
 
+/* Returns what sign_out needs. */
+int sign_in(struct slot *slot, const struct nic *writer) {
+    uint32_t process = writer->place >> PROCESS_SHIFT;
+    for (int place = 0; process != 0 && place < NAMED_WRITERS; place++) {
+        uint32_t nobody = 0;
+        if (atomic_compare_exchange_strong(&slot->writers[place], &nobody, process)) {
+            return place;
+        }
+    }
+    atomic_fetch_add(&slot->other_writers, 1);
+    return NAMED_WRITERS;
+}
+
+void sign_out(struct slot *slot, int place) {
+    if (place < NAMED_WRITERS) {
+        atomic_store(&slot->writers[place], 0);
+    } else {
+        atomic_fetch_sub(&slot->other_writers, 1);
+    }
+}
+
+static bool is_being_written(struct slot *slot) {
+    for (int place = 0; place < NAMED_WRITERS; place++) {
+        uint32_t process = atomic_load(&slot->writers[place]);
+        if (process != 0) {
+            bool dead = kill(process, 0) != 0 && errno == ESRCH;
+            if (!dead || !atomic_compare_exchange_strong(&slot->writers[place], &process, 0)) {
+                return true;
+            }
+        }
+    }
+    return atomic_load(&slot->other_writers) != 0;
+}
+
 static bool is_own(const struct nic *nic, const struct memory_handle *handle) {
     return nic->segment != NULL && handle->place >> SLOT_BITS == nic->place >> SLOT_BITS;
 }
@@ -141,7 +177,7 @@ result GNI_MemDeregister(struct nic *nic, struct memory_handle *handle) {
     if (!atomic_compare_exchange_strong(&slot->stamp, &stamp, 0) && stamp != 0) {
         return RC_INVALID_PARAM;
     }
-    if (atomic_load(&slot->writers) != 0) {
+    if (is_being_written(slot)) {
         return RC_NOT_DONE;
     }
     nic->free_slots[nic->free_count++] = handle->place % SLOT_COUNT;

@@ -112,15 +112,13 @@ static bool perform(struct ep *ep, const struct post *post) {
     if (atomic_load(&slot->stamp) != post->remote_memory.stamp) {
         return false;
     }
-    if (writes) {
-        atomic_fetch_add(&slot->writers, 1);
-    }
+    int place = writes ? sign_in(slot, ep->nic) : 0;
     struct extent extent;
     bool done = read_slot(peer->segment, &post->remote_memory, &extent) &&
                 covers(&extent, post->remote_address, post->length) && !(writes && extent.read_only) &&
                 move(peer, &extent, post);
     if (writes) {
-        atomic_fetch_sub(&slot->writers, 1);
+        sign_out(slot, place);
     } else {
         /* Nobody waits for a reader, so its bytes are good only if the registration outlasted the copy. */
         atomic_thread_fence(memory_order_acquire);

@@ -2,6 +2,7 @@ package io.weft.provider.gni;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.weft.api.Access;
 import io.weft.api.Address;
 import io.weft.api.Allocation;
 import io.weft.api.EndpointOptions;
@@ -13,7 +14,9 @@ import io.weft.nativeaccess.Libc;
 import io.weft.nativeaccess.NativeBinding;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.lang.ref.WeakReference;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.channels.FileChannel;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.FileSystemException;
@@ -31,6 +34,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 class FaultsTest extends TwoSides {
     private static final long SLAB = 7 << 20;
     private static final long SEGMENT = 12 << 20;
+    /** In a segment, where the first slot has the process id of its first writer. */
+    private static final long FIRST_WRITER = 3 * 64 + 8;
+
     private static final int LARGE = 100_000;
 
     private static Random seeded() {
@@ -118,6 +124,35 @@ class FaultsTest extends TwoSides {
         far.fails(far.receive(far.allocate(LARGE)), ErrorCode.CANCELED);
         near.fails(send, ErrorCode.CANCELED);
         near.ping(far);
+    }
+
+    @Test
+    void aClosedRegionsMemoryIsKeptOnlyWhileAPeerThatWasWritingLives() throws IOException {
+        far.open(EndpointOptions.defaults());
+        ByteBuffer memory = far.memory("direct", LARGE);
+        WeakReference<ByteBuffer> kept = new WeakReference<>(memory);
+        MemoryRegion region = far.domain.register(memory, 0, LARGE, Access.values());
+        memory = null;
+        Process writer = new ProcessBuilder("cat").start();
+        try {
+            ByteBuffer signature = ByteBuffer.allocate(Integer.BYTES)
+                    .order(ByteOrder.nativeOrder())
+                    .putInt(0, (int) writer.pid());
+            for (int slot = 0; slot < 4; slot++) {
+                overwrite("weft-ugni", SEGMENT, FIRST_WRITER + slot * 64L, signature);
+            }
+            region.close();
+            region = null;
+            assertThat(isCollected(kept)).isFalse();
+        } finally {
+            writer.destroyForcibly();
+        }
+        Side.eventually(() -> isCollected(kept));
+    }
+
+    private static boolean isCollected(WeakReference<?> reference) {
+        System.gc();
+        return reference.refersTo(null);
     }
 
     @Test
