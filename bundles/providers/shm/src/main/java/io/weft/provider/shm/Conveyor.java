@@ -10,8 +10,8 @@ import org.jspecify.annotations.Nullable;
  * Lets a sender that is polling help with a message that the receiver could read by {@code process_vm_readv}. Two
  * copies at once, through shared memory, take less time than that call, which pins each page.
  *
- * <p>The sender loads the message's chunks from the front. The receiver never depends on it: when none comes, it reads
- * from the back by itself. Neither writes to the other's buffers. Used under the gate.
+ * <p>The sender loads the message's chunks from the front. The receiver never waits for it: when none is there, it
+ * reads from the back by itself. Neither writes to the other's buffers. Used under the gate.
  *
  * <pre>
  * One direction. Each word has a ticket, new for each message, above a value of 20 bits.
@@ -63,6 +63,7 @@ final class Conveyor {
     /** The sender's end. */
     static final class Loader {
         private final ByteBuffer shared;
+        private final BulkWriter bulk;
         /** By the id of the announcement. */
         private final List<@Nullable Segments> offered = new ArrayList<>();
 
@@ -72,6 +73,7 @@ final class Conveyor {
 
         Loader(ByteBuffer shared) {
             this.shared = shared;
+            bulk = new BulkWriter(shared);
         }
 
         void offer(int id, Segments source) {
@@ -115,7 +117,7 @@ final class Conveyor {
             if (position >= source.length() || loaded - count(shared, UNLOADED, ticket) >= SLOTS) {
                 return false;
             }
-            source.copyTo((int) position, shared, slot(loaded), (int) Math.min(CHUNK, source.length() - position));
+            bulk.write(source, (int) position, slot(loaded), (int) Math.min(CHUNK, source.length() - position));
             Segment.WORDS.setRelease(shared, LOADED, word(ticket, ++loaded));
             return true;
         }
@@ -128,13 +130,9 @@ final class Conveyor {
 
     /** The receiver's end. */
     static final class Unloader {
-        /** Long enough for a sender that is polling to load a chunk, and short beside a read without it. */
-        private static final long PATIENCE_NANOS = 6_000;
-
         private final ByteBuffer shared;
         private long ticket;
         private int unloaded;
-        private boolean senderHelps = true;
 
         Unloader(ByteBuffer shared) {
             this.shared = shared;
@@ -148,13 +146,12 @@ final class Conveyor {
 
         /** Must come before the reply, after which the sender gives the id to another message. */
         void finish() {
-            senderHelps |= count(shared, LOADED, ticket) > unloaded;
             Segment.WORDS.setRelease(shared, REQUEST, word(ticket, NO_MESSAGE));
         }
 
-        /** Copies the next chunk, as far as it lies before the end, and returns how many bytes; 0 if it is late. */
+        /** Copies the next chunk, as far as it lies before the end, and returns how many bytes; 0 if it is not there. */
         int unload(Segments target, int end) {
-            if (!awaitChunk()) {
+            if (count(shared, LOADED, ticket) <= unloaded) {
                 return 0;
             }
             int position = unloaded * CHUNK;
@@ -162,21 +159,6 @@ final class Conveyor {
             target.copyFrom(position, shared, slot(unloaded), bytes);
             Segment.WORDS.setRelease(shared, UNLOADED, word(ticket, ++unloaded));
             return bytes;
-        }
-
-        private boolean awaitChunk() {
-            if (!isLoaded() && senderHelps) {
-                long start = System.nanoTime();
-                while (!isLoaded() && System.nanoTime() - start < PATIENCE_NANOS) {
-                    Thread.onSpinWait();
-                }
-            }
-            senderHelps = isLoaded();
-            return senderHelps;
-        }
-
-        private boolean isLoaded() {
-            return count(shared, LOADED, ticket) > unloaded;
         }
     }
 }

@@ -18,6 +18,7 @@ final class RingWriter {
 
     private final Segment segment;
     private final ByteBuffer ring;
+    private final BulkWriter bulk;
     private final int capacity;
     private final OutboundQueue waiting = new OutboundQueue();
 
@@ -36,6 +37,7 @@ final class RingWriter {
     RingWriter(Segment segment) {
         this.segment = segment;
         ring = segment.outgoing;
+        bulk = new BulkWriter(ring);
         capacity = ring.capacity();
         limit = capacity;
         cleared = capacity;
@@ -113,7 +115,7 @@ final class RingWriter {
         if (at == NONE) {
             return false;
         }
-        frame.payload.copyTo(frame.progress, ring, at + Records.BODY, bytes);
+        bulk.write(frame.payload, frame.progress, at + Records.BODY, bytes);
         commit(at, Records.word(Records.PIECE, 0, length), Records.padded(length));
         frame.progress += bytes;
         return true;

@@ -30,8 +30,9 @@ import org.jspecify.annotations.Nullable;
  */
 final class SingleCopy implements DirectPath {
     private static final int STEP_BYTES = 1 << 20;
-    /** So much is read from the back at a time, before the next look at the conveyor. */
-    private static final int UNHELPED_BYTES = 512 << 10;
+    // So much is read from the back before the next look at the conveyor: more each time that no help has come.
+    private static final int SHORTEST_READ = 64 << 10;
+    private static final int LONGEST_READ = 1 << 20;
 
     private static final int SENDER_DIED = -2;
     private static final int MAX_RANGES = Operation.MAX_REMOTE_SEGMENTS - 1;
@@ -55,6 +56,7 @@ final class SingleCopy implements DirectPath {
     private int front;
     private int back;
     private boolean conveyed;
+    private int nextRead = SHORTEST_READ;
     /** Null until it is first needed. */
     private @Nullable Boolean processReadable;
 
@@ -100,7 +102,7 @@ final class SingleCopy implements DirectPath {
                 return false;
             }
         }
-        return length >= 2 * Conveyor.CHUNK;
+        return length >= 2 * SHORTEST_READ;
     }
 
     @Override
@@ -217,9 +219,12 @@ final class SingleCopy implements DirectPath {
         if (bytes > 0) {
             front += bytes;
             conveyedBytes += bytes;
+            nextRead = SHORTEST_READ;
             return bytes;
         }
-        int start = Math.max(front, back - UNHELPED_BYTES);
+        // Never all that is left of a long rest, or help that has resumed would go unseen.
+        int start = Math.max(front, back - Math.min(nextRead, Math.max(SHORTEST_READ, (back - front) / 4 * 3)));
+        nextRead = Math.min(2 * nextRead, LONGEST_READ);
         for (int position = start; position < back; position += bytes) {
             bytes = copy(announcement, target, position, back - position);
             if (bytes < 0) {

@@ -80,7 +80,7 @@ class CopyPathsTest {
                         .as("it helps at some time")
                         .isPositive();
                 int start = random.nextInt(4096);
-                int length = (64 << 10) + random.nextInt(SIZE / 2);
+                int length = (128 << 10) + random.nextInt(SIZE / 2);
                 int cut = random.nextInt(length);
                 receiver.post(new Operation()
                         .receive(Endpoint.ANY_PEER)
