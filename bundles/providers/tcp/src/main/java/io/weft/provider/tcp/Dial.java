@@ -131,7 +131,7 @@ final class Dial implements Source {
     private boolean connect(Pipe current) throws IOException {
         SocketChannel socket = current.socket;
         if (!socket.isConnected() && !socket.isConnectionPending()) {
-            current.tune(domain.setting(CommonSettings.PEER_TIMEOUT));
+            current.tune(call.remote().getAddress(), domain.setting(CommonSettings.PEER_TIMEOUT));
             try {
                 socket.connect(call.remote());
             } catch (IOException fault) {

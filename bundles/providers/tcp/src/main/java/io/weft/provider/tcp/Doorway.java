@@ -79,7 +79,7 @@ final class Doorway {
             try {
                 if (!tuned) {
                     tuned = true;
-                    pipe.tune(peerTimeout);
+                    pipe.tune(pipe.socket.socket().getInetAddress(), peerTimeout);
                 }
                 Greeting greeting = reader.read(pipe.stream);
                 if (greeting == null) {

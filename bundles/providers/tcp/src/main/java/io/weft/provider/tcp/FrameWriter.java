@@ -27,10 +27,11 @@ final class FrameWriter {
     /** The shortest run of direct memory that is worth a system call of its own. */
     static final int IN_PLACE_SIZE = 32 * 1024;
 
-    /** Bounds the time that one call holds the gate. */
-    static final int MOST_PER_CALL = 4 * 1024 * 1024;
+    /** Keeps a poll well under a millisecond, after which core's thread would take the domain for neglected. */
+    static final int MOST_PER_CALL = 1024 * 1024;
 
     private static final int WRITES_PER_PUMP = 16;
+    private static final int NO_OP = -1;
 
     final Outstanding outstanding = new Outstanding();
     final Replies replies = new Replies();
@@ -169,10 +170,12 @@ final class FrameWriter {
             greeting = null;
         }
         int work = 0;
-        for (int round = 0; round < WRITES_PER_PUMP; round++) {
+        long budget = MOST_PER_CALL;
+        for (int round = 0; round < WRITES_PER_PUMP && budget > 0; round++) {
             ByteBuffer inPlace = stage();
             long wanted = (long) stagedEnd - stagedStart + (inPlace == null ? 0 : inPlace.remaining());
             long written = wanted == 0 ? 0 : write(out.stream, inPlace);
+            budget -= written;
             unblocked |= blocked && written > 0;
             work += written > 0 ? 1 : 0;
             blocked = !out.stream.flush() || written < wanted;
@@ -260,21 +263,23 @@ final class FrameWriter {
         if (reply != null) {
             return begin(reply, reply.op, reply.opData);
         }
+        Outbound next = operations.peek();
+        int op = next == null ? NO_OP : opFor(next);
+        // An announcement goes before cleared data, so that its answer is back by the time that has left.
+        if (next != null && op == Frame.READY && outstanding.canAnnounce()) {
+            operations.poll();
+            return begin(next, op, outstanding.announce(next));
+        }
         Outbound wanted = cleared.poll();
         if (wanted != null) {
             outstanding.release(wanted.progress);
             return begin(wanted, Frame.CLEARED_DATA, wanted.progress);
         }
-        Outbound next = operations.peek();
-        if (next == null) {
-            return false;
-        }
-        int op = opFor(next);
-        if (op == Frame.READY && !outstanding.canAnnounce()) {
+        if (next == null || op == Frame.READY) {
             return false;
         }
         operations.poll();
-        return begin(next, op, op == Frame.READY ? outstanding.announce(next) : 0);
+        return begin(next, op, 0);
     }
 
     private int opFor(Outbound operation) {

@@ -10,6 +10,7 @@ import io.weft.spi.support.ByteStream;
 import io.weft.spi.support.Sockets;
 import io.weft.spi.support.ThrottledLog;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.SocketOption;
 import java.net.StandardSocketOptions;
@@ -27,6 +28,8 @@ final class Pipe implements Source {
     private static final int KEEPALIVE_PROBES = 3;
     private static final int LONGEST_KEEPALIVE_SECONDS = 32_767;
     private static final int READS_AT_CLOSE = 64;
+    /** Loopback has no delay to cover, and the megabytes that the kernel would buffer only fall out of the caches. */
+    private static final int LOOPBACK_SEND_BUFFER = 256 * 1024;
 
     final SocketChannel socket;
     final Watch watch;
@@ -45,7 +48,10 @@ final class Pipe implements Source {
     }
 
     /** Turns off the delay of small writes, and has the kernel notice a host that vanishes while all is idle. */
-    void tune(Duration peerTimeout) throws IOException {
+    void tune(InetAddress remote, Duration peerTimeout) throws IOException {
+        if (remote.isLoopbackAddress()) {
+            socket.setOption(StandardSocketOptions.SO_SNDBUF, LOOPBACK_SEND_BUFFER);
+        }
         socket.setOption(StandardSocketOptions.TCP_NODELAY, true);
         socket.setOption(StandardSocketOptions.SO_KEEPALIVE, true);
         int step = (int)

@@ -125,6 +125,26 @@ class WireTest {
     }
 
     @Test
+    void anAnnouncementOvertakesDataThatWaitsForTheSocket() throws Exception {
+        int size = 16 << 20;
+        try (RawPeer peer = RawPeer.join(station)) {
+            long handle = handleOfLastPeer();
+            ByteBuffer bytes = ByteBuffer.wrap(pattern(size));
+            station.post(op.send(handle).buffer(bytes, 0, size).tag(1));
+            station.post(op.send(handle).buffer(bytes, 0, 20_000).tag(2));
+            peer.expect(frame(5, 0, 1, NONE, 1, size));
+            peer.expect(frame(5, 0, 2, NONE, 2, 20_000));
+            peer.write(frame(6, 0, 1, NONE));
+            peer.write(frame(6, 0, 2, NONE));
+            peer.read(Frame.BASE_SIZE);
+            station.post(op.send(handle).buffer(bytes, 0, 20_000).tag(3));
+            peer.read(size);
+            peer.expect(frame(5, 0, 1, NONE, 3, 20_000));
+            peer.expect(frame(7, 0, 2, Arrays.copyOf(bytes.array(), 20_000)));
+        }
+    }
+
+    @Test
     void anAnnouncedMessageIsClearedOnceMatchedAndAckedAfterItsData() throws Exception {
         try (RawPeer peer = RawPeer.join(station)) {
             peer.write(frame(5, WANTS_ACK, 200, NONE, 3, 100));
