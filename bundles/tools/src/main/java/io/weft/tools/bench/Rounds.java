@@ -17,6 +17,8 @@ final class Rounds {
     private static final int MOST_AUTOMATIC = 12;
     private static final long QUIET_COMPILER_MS = 10;
     private static final int WARM_UP_FRACTION = 5;
+    private static final int MOST_REPEATS = 3;
+    private static final int TOLERATED_FRACTION = 20;
 
     private final Conversation session;
     private final Plan plan;
@@ -24,6 +26,7 @@ final class Rounds {
     private final JvmMeter meter = new JvmMeter();
     private long allocated;
     private long compiledMs;
+    private long roundMs;
 
     Rounds(Conversation session, Plan plan, boolean leader) throws InterruptedException {
         this.session = session;
@@ -37,6 +40,9 @@ final class Rounds {
             leadRound(Math.max(1, count / WARM_UP_FRACTION), timings);
         }
         leadRound(count, timings);
+        for (int again = 0; again < MOST_REPEATS && warmUpRounds == UNTIL_COMPILED && wasDisturbed(); again++) {
+            leadRound(count, timings);
+        }
         long operations = workload instanceof RemoteAccess ? RemoteAccess.PHASES * count : count;
         var result = new Result(plan, session.carrier(), count, timings, (double) allocated / operations);
         session.tell(new Note().with("count", 0));
@@ -50,6 +56,11 @@ final class Rounds {
         return done < LEAST_AUTOMATIC || (done < MOST_AUTOMATIC && compiledMs > QUIET_COMPILER_MS);
     }
 
+    /** A longer round takes paths that the short ones did not, and the compiler then has half of the pinned CPU. */
+    private boolean wasDisturbed() {
+        return compiledMs > Math.max(QUIET_COMPILER_MS, roundMs / TOLERATED_FRACTION);
+    }
+
     private void leadRound(long count, Timings timings) throws InterruptedException {
         timings.reset();
         session.tell(new Note().with("count", count));
@@ -57,7 +68,9 @@ final class Rounds {
         session.hear();
         session.spin(false);
         meter.start();
+        long start = System.nanoTime();
         workload.run(count, timings);
+        roundMs = (System.nanoTime() - start) / 1_000_000;
         allocated = meter.allocated();
         session.tell(new Note().with("over", true));
         workload.verify();
