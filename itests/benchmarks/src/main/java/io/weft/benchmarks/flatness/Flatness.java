@@ -87,6 +87,9 @@ public final class Flatness extends Script {
             all.add(new Benchmark("waking " + provider, () -> fork(Child.pinnedTo(0), Waking.class, scale, provider)));
             all.add(new Benchmark("allocation " + provider, () -> List.of(allocation(provider, scale))));
         }
+        for (String provider : Garbage.PROVIDERS) {
+            all.add(new Benchmark("garbage " + provider, () -> fork(java, Garbage.class, scale, provider)));
+        }
         all.add(new Benchmark("busy processes", () -> fork(java, BusyProcesses.class, scale)));
         all.add(new Benchmark("virtual threads", () -> fork(List.of(java25()), VirtualThreads.class, scale)));
         all.add(new Benchmark("weft info", () -> List.of(info())));
