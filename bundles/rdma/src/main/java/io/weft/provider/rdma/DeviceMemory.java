@@ -8,6 +8,7 @@ import io.weft.ibverbs.VerbsAbi;
 import io.weft.ibverbs.VerbsAbi.IbvMr;
 import io.weft.ibverbs.VerbsErrors;
 import io.weft.nativeaccess.Addresses;
+import io.weft.nativeaccess.KnownAddresses;
 import io.weft.nativeaccess.Libc;
 import io.weft.spi.DomainContext;
 import io.weft.spi.Region;
@@ -16,9 +17,7 @@ import io.weft.spi.Settings;
 import io.weft.spi.SharedMemory;
 import io.weft.spi.Span;
 import io.weft.spi.support.RegistrationCache;
-import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -30,7 +29,6 @@ final class DeviceMemory implements RegistrationCache.Registrar<DeviceMemory.Cac
 
     private static final int PROT_READ_WRITE = 3;
     private static final int MAP_PRIVATE_ANONYMOUS = 0x22;
-    private static final int KNOWN_BUFFERS = 8;
 
     /** Registered memory of the provider's own, which no application sees. */
     final class Block {
@@ -86,9 +84,7 @@ final class DeviceMemory implements RegistrationCache.Registrar<DeviceMemory.Cac
     private final long pd;
     private final Set<Block> blocks = new HashSet<>();
     private final Set<Exposure> exposures = new HashSet<>();
-    private final @Nullable ByteBuffer[] knownBuffers = new ByteBuffer[KNOWN_BUFFERS];
-    private final long[] knownAddresses = new long[KNOWN_BUFFERS];
-    private int nextToForget;
+    private final KnownAddresses addresses = new KnownAddresses();
 
     DeviceMemory(long pd, DomainContext context, RdmaSettings tuning) {
         this.pd = pd;
@@ -101,18 +97,9 @@ final class DeviceMemory implements RegistrationCache.Registrar<DeviceMemory.Cac
         return Indirect.intAt(mr + IbvMr.LKEY);
     }
 
-    /** The address of a span of a direct buffer. Asking JNA allocates, and applications mostly reuse a few buffers. */
-    @SuppressWarnings("ReferenceEquality")
+    /** The address of a span of a direct buffer. */
     long addressOf(Span span) {
-        for (int i = 0; i < KNOWN_BUFFERS; i++) {
-            if (knownBuffers[i] == span.buffer) {
-                return knownAddresses[i] + span.offset;
-            }
-        }
-        int index = nextToForget++ & (KNOWN_BUFFERS - 1);
-        knownBuffers[index] = span.buffer;
-        knownAddresses[index] = Addresses.of(span.buffer);
-        return knownAddresses[index] + span.offset;
+        return addresses.of(span.buffer) + span.offset;
     }
 
     /** Returns an {@code ibv_mr}. If the device refuses, idle registrations make way. */
@@ -171,7 +158,7 @@ final class DeviceMemory implements RegistrationCache.Registrar<DeviceMemory.Cac
 
     void allocationClosing(SharedMemory allocation) {
         cache.allocationClosing(allocation);
-        Arrays.fill(knownBuffers, null);
+        addresses.forget();
     }
 
     void close() {

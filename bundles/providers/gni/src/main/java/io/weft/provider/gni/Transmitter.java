@@ -1,9 +1,8 @@
 package io.weft.provider.gni;
 
-import io.weft.nativeaccess.Addresses;
+import io.weft.nativeaccess.KnownAddresses;
 import io.weft.spi.Segments;
 import io.weft.spi.Span;
-import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
@@ -27,10 +26,9 @@ final class Transmitter {
     private final Scratch sampleWord = new Scratch(Long.BYTES);
     private final List<Post> posts = new ArrayList<>();
     private final ArrayDeque<Post> free = new ArrayDeque<>();
+    private final KnownAddresses addresses = new KnownAddresses();
     private int inFlight;
     private int postsInFlight;
-    private ByteBuffer lastBuffer = staging.bytes;
-    private long lastAddress = staging.address;
 
     Transmitter(Nic nic, long cq, int capacity) {
         this.nic = nic;
@@ -42,16 +40,8 @@ final class Transmitter {
     }
 
     /** Finds the bytes at a position, in {@link #span}. Returns their address; 0 if they are on the heap, or absent. */
-    @SuppressWarnings("ReferenceEquality") // Applications mostly use the same buffer again, which spares a native call.
     long locate(Segments bytes, int position) {
-        if (!bytes.locate(position, span) || !span.buffer.isDirect()) {
-            return 0;
-        }
-        if (span.buffer != lastBuffer) {
-            lastBuffer = span.buffer;
-            lastAddress = Addresses.of(lastBuffer);
-        }
-        return lastAddress + span.offset;
+        return bytes.locate(position, span) && span.buffer.isDirect() ? addresses.of(span.buffer) + span.offset : 0;
     }
 
     Post take() {

@@ -29,6 +29,7 @@ final class BridgeChannel implements Channel {
     private @Nullable Inbox inbox;
     private int inFlight;
     private int accessesInFlight;
+    private boolean inBacklog;
     private boolean open;
     private boolean up;
     private boolean closed;
@@ -65,8 +66,15 @@ final class BridgeChannel implements Channel {
             return operation.failure != null;
         }
         waiting.add(operation);
-        endpoint.backlog.add(this);
+        joinBacklog();
         return false;
+    }
+
+    private void joinBacklog() {
+        if (!inBacklog && !waiting.isEmpty()) {
+            inBacklog = true;
+            endpoint.backlog.add(this);
+        }
     }
 
     private boolean offer(Outbound operation) {
@@ -82,8 +90,9 @@ final class BridgeChannel implements Channel {
         return true;
     }
 
-    /** Offers what waits, and returns how many went. */
+    /** Offers what waits, once it is taken from the backlog, and returns how many went. */
     int retry() {
+        inBacklog = false;
         int count = 0;
         for (Outbound next; (next = waiting.peek()) != null && offer(next); count++) {
             waiting.remove();
@@ -91,9 +100,7 @@ final class BridgeChannel implements Channel {
                 next.complete();
             }
         }
-        if (waiting.isEmpty()) {
-            endpoint.backlog.remove(this);
-        }
+        joinBacklog();
         return count;
     }
 

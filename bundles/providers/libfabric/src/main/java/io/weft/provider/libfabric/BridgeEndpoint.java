@@ -15,11 +15,9 @@ import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -42,11 +40,14 @@ abstract class BridgeEndpoint implements TransportEndpoint, OwnMatching {
     /** The longest tail of a truncated message whose pages are not worth giving back. */
     private static final int KEPT_SINK = 64 * 1024;
 
+    /** What idle slots keep in all of their room for long copies. */
+    private static final int KEPT_LONG_COPIES = 16 << 20;
+
     final BridgeDomain domain;
     final long handle;
 
     /** Channels with operations that libfabric has not taken yet. */
-    final Set<BridgeChannel> backlog = new LinkedHashSet<>();
+    final ArrayDeque<BridgeChannel> backlog = new ArrayDeque<>();
 
     final Poller poller;
     boolean closed;
@@ -64,6 +65,7 @@ abstract class BridgeEndpoint implements TransportEndpoint, OwnMatching {
     private int batchSize;
     private int batchDone;
     private int transmits;
+    private long keptLongCopies;
 
     BridgeEndpoint(BridgeDomain domain, long handle) {
         this.domain = domain;
@@ -83,10 +85,8 @@ abstract class BridgeEndpoint implements TransportEndpoint, OwnMatching {
 
     int poll() {
         int work = complete();
-        if (!backlog.isEmpty()) {
-            for (BridgeChannel channel : List.copyOf(backlog)) {
-                work += channel.retry();
-            }
+        for (int turns = backlog.size(); turns > 0 && !backlog.isEmpty(); turns--) {
+            work += backlog.remove().retry();
         }
         return work;
     }
@@ -109,11 +109,16 @@ abstract class BridgeEndpoint implements TransportEndpoint, OwnMatching {
             slots.add(new Slot(slots.size()));
             return slots.get(slots.size() - 1);
         }
+        keptLongCopies -= idle.element().longCopySize();
         return idle.pop();
     }
 
     private void recycle(Slot slot) {
         slot.clear();
+        if (keptLongCopies + slot.longCopySize() > KEPT_LONG_COPIES) {
+            slot.free();
+        }
+        keptLongCopies += slot.longCopySize();
         idle.push(slot);
     }
 

@@ -3,6 +3,7 @@ package io.weft.provider.libfabric;
 import io.weft.api.Limits;
 import io.weft.api.Operation;
 import io.weft.nativeaccess.Addresses;
+import io.weft.nativeaccess.KnownAddresses;
 import io.weft.spi.Header;
 import io.weft.spi.Outbound;
 import io.weft.spi.Receive;
@@ -47,6 +48,7 @@ final class Poster {
     private final ByteBuffer words = Calls.memory(REMOTE + Operation.MAX_REMOTE_SEGMENTS * REMOTE_SIZE);
     private final long wordsAddress = Addresses.of(words);
     private final Span scratch = new Span();
+    private final KnownAddresses addresses = new KnownAddresses();
 
     Poster(long endpoint, boolean earlyShm) {
         this.earlyShm = earlyShm;
@@ -64,7 +66,7 @@ final class Poster {
         Segments bytes = reads ? operation.result : operation.payload;
         // An injected payload moves when the send returns, and an atomic's results follow its operands.
         boolean lendable = reads || (operation.kind != Header.ATOMIC && bytes.length() > Limits.FULL.injectSize());
-        long address = lendable ? slot.lend(bytes, scratch) : 0;
+        long address = lendable ? slot.lend(bytes, scratch, addresses) : 0;
         if (address == 0) {
             address =
                     slot.reserve(operation.kind == Header.ATOMIC ? 3 * (int) operation.remoteBytes() : bytes.length());
@@ -106,7 +108,7 @@ final class Poster {
      */
     int receive(Slot slot, Receive receive, @Nullable BridgeChannel source) {
         Segments bytes = receive.buffers();
-        long address = slot.lend(bytes, scratch);
+        long address = slot.lend(bytes, scratch, addresses);
         if (address == 0) {
             address = slot.reserve(bytes.length());
         }

@@ -4,6 +4,7 @@ import com.sun.jna.Native;
 import io.weft.api.ErrorCode;
 import io.weft.api.WeftException;
 import io.weft.nativeaccess.Addresses;
+import io.weft.nativeaccess.KnownAddresses;
 import io.weft.spi.Outbound;
 import io.weft.spi.Receive;
 import io.weft.spi.Segments;
@@ -16,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * and otherwise a copy. Reused. Used under the gate.
  */
 final class Slot {
-    private static final int KEPT_COPY = 64 * 1024;
+    private static final int LONGEST_SHORT_COPY = 64 * 1024;
     private static final int SMALLEST_COPY = 512;
 
     final int index;
@@ -50,10 +51,10 @@ final class Slot {
     }
 
     /** The address of the bytes themselves, or 0 if they are not one direct range. */
-    long lend(Segments bytes, Span scratch) {
+    long lend(Segments bytes, Span scratch, KnownAddresses addresses) {
         if (bytes.locate(0, scratch) && scratch.length == bytes.length() && scratch.buffer.isDirect()) {
             lent = scratch.buffer;
-            return Addresses.of(scratch.buffer) + scratch.offset;
+            return addresses.of(scratch.buffer) + scratch.offset;
         }
         return 0;
     }
@@ -92,9 +93,11 @@ final class Slot {
         transmits = false;
         cancelled = false;
         claimed = false;
-        if (copy.capacity() > KEPT_COPY) {
-            free();
-        }
+    }
+
+    /** The size of its room for a copy, if that is too much for every slot to keep; otherwise 0. */
+    int longCopySize() {
+        return copy.capacity() > LONGEST_SHORT_COPY ? copy.capacity() : 0;
     }
 
     void free() {

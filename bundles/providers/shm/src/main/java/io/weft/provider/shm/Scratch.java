@@ -1,6 +1,7 @@
 package io.weft.provider.shm;
 
 import io.weft.nativeaccess.Addresses;
+import io.weft.nativeaccess.KnownAddresses;
 import io.weft.nativeaccess.Libc;
 import io.weft.spi.Span;
 import java.nio.ByteBuffer;
@@ -8,7 +9,6 @@ import java.nio.ByteOrder;
 
 /** Native memory that a domain's channels use in turn for their system calls. */
 final class Scratch {
-    private static final int KEPT_ADDRESSES = 8;
     private static final int IOVEC_SIZE = 2 * Long.BYTES;
     private static final int LOCAL = 0;
     private static final int REMOTE = LOCAL + IOVEC_SIZE;
@@ -19,23 +19,11 @@ final class Scratch {
 
     private final ByteBuffer call = ByteBuffer.allocateDirect(WORD + Long.BYTES).order(ByteOrder.nativeOrder());
     private final long callAddress = Addresses.of(call);
-    private final ByteBuffer[] known = new ByteBuffer[KEPT_ADDRESSES];
-    private final long[] addresses = new long[KEPT_ADDRESSES];
-    private int nextToReplace;
+    private final KnownAddresses addresses = new KnownAddresses();
 
-    /** The address of the span, whose buffer is direct. Nothing is allocated while the last few buffers recur. */
-    @SuppressWarnings("ReferenceEquality")
+    /** The address of the span, whose buffer is direct. */
     long spanAddress() {
-        int slot = 0;
-        while (slot < KEPT_ADDRESSES && known[slot] != span.buffer) {
-            slot++;
-        }
-        if (slot == KEPT_ADDRESSES) {
-            slot = nextToReplace++ & (KEPT_ADDRESSES - 1);
-            addresses[slot] = Addresses.of(span.buffer);
-            known[slot] = span.buffer;
-        }
-        return addresses[slot] + span.offset;
+        return addresses.of(span.buffer) + span.offset;
     }
 
     /** Copies from another process, and returns how many bytes, or -1. */
