@@ -11,7 +11,7 @@ import java.nio.ByteBuffer;
  */
 final class BulkWriter {
     /** The C library copies less than this as Java does. */
-    private static final int SHORTEST = 4096;
+    static final int SHORTEST = 4096;
 
     private static final int RELAY_SIZE = 16 << 10;
     private static final ByteBuffer NO_RELAY = ByteBuffer.allocate(0);

@@ -2,6 +2,7 @@ package io.weft.provider.shm;
 
 import io.weft.spi.Header;
 import io.weft.spi.Outbound;
+import io.weft.spi.Segments;
 import io.weft.spi.support.HeaderCodec;
 import io.weft.spi.support.OutboundQueue;
 import java.nio.ByteBuffer;
@@ -56,9 +57,17 @@ final class RingWriter {
         }
         ring.putLong(at + Records.TAG, message.tag);
         ring.putLong(at + Records.DATA, message.has(Header.HAS_DATA) ? message.data : 0);
-        message.payload.copyTo(0, ring, at + Records.PAYLOAD, message.length);
+        copy(message.payload, at + Records.PAYLOAD, message.length);
         commit(at, Records.word(Records.MESSAGE, message.flags, length), Records.padded(length));
         return true;
+    }
+
+    private void copy(Segments payload, int at, int bytes) {
+        if (bytes < BulkWriter.SHORTEST) {
+            payload.copyTo(0, ring, at, bytes);
+        } else {
+            bulk.write(payload, 0, at, bytes);
+        }
     }
 
     /** Writes where a message's bytes are, if it can at once. */
@@ -102,7 +111,7 @@ final class RingWriter {
             return false;
         }
         HeaderCodec.write(frame, ring, at + Records.BODY);
-        frame.payload.copyTo(0, ring, at + header, inline);
+        copy(frame.payload, at + header, inline);
         commit(at, Records.word(Records.FRAME, 0, header + inline), Records.padded(header + inline));
         frame.progress = inline;
         return true;
