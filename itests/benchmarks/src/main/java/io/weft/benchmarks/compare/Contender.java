@@ -16,7 +16,7 @@ import java.util.List;
 record Contender(String name, boolean isWeft, int tripNs, int messageNs, int bytesPerNs) {
     static final Contender SHM = new Contender("shm", true, 500, 30, 25);
     static final Contender LINK = new Contender("link", true, 600, 40, 25);
-    static final Contender TCP = new Contender("tcp", true, 6000, 100, 4);
+    static final Contender TCP = new Contender("tcp", true, 6000, 50, 4);
     static final Contender RSTREAM = new Contender("rstream:shm", true, 800, 200, 10);
     static final Contender LIBFABRIC_SHM = new Contender("libfabric-shm", false, 800, 200, 10);
     static final Contender LIBFABRIC_TCP = new Contender("libfabric-tcp", false, 10_000, 4000, 4);

@@ -65,8 +65,8 @@ record Row(
             of(LATENCY, TCP, null, null, NETTY),
             of(RATE, TCP, 30.0, 300.0, LIBFABRIC_TCP),
             of(RATE, TCP, null, null, NETTY),
-            of(RATE, TCP.unbatched(3000), null, null, LIBFABRIC_TCP),
-            of(RATE, TCP.unbatched(3000), null, null, NETTY_UNBATCHED),
+            of(RATE, TCP.unbatched(80), null, null, LIBFABRIC_TCP),
+            of(RATE, TCP.unbatched(80), null, null, NETTY_UNBATCHED),
             of(MIB_1, TCP, 0.9, 1.0, SOCKET),
             of(KIB_64, RSTREAM, 1.5, null, SOCKET));
 
