@@ -49,112 +49,72 @@ public record Hints(
     }
 
     public Hints withProvider(@Nullable String name) {
-        return new Hints(
-                name, device, type, capabilities, local, remote, apiVersion, limits, settings, tls, authorizationKey);
+        var draft = new Draft(this);
+        draft.provider = name;
+        return draft.toHints();
     }
 
     public Hints withDevice(@Nullable String name) {
-        return new Hints(
-                provider, name, type, capabilities, local, remote, apiVersion, limits, settings, tls, authorizationKey);
+        var draft = new Draft(this);
+        draft.device = name;
+        return draft.toHints();
     }
 
     public Hints withType(@Nullable EndpointType wanted) {
-        return new Hints(
-                provider,
-                device,
-                wanted,
-                capabilities,
-                local,
-                remote,
-                apiVersion,
-                limits,
-                settings,
-                tls,
-                authorizationKey);
+        var draft = new Draft(this);
+        draft.type = wanted;
+        return draft.toHints();
     }
 
     /** Adds to the capabilities already asked for. */
     public Hints withCapabilities(Capability... wanted) {
-        Set<Capability> all = new HashSet<>(capabilities);
-        all.addAll(List.of(wanted));
-        return new Hints(
-                provider, device, type, all, local, remote, apiVersion, limits, settings, tls, authorizationKey);
+        var draft = new Draft(this);
+        draft.capabilities = new HashSet<>(capabilities);
+        draft.capabilities.addAll(List.of(wanted));
+        return draft.toHints();
     }
 
     public Hints withLocal(@Nullable Address address) {
-        return new Hints(
-                provider,
-                device,
-                type,
-                capabilities,
-                address,
-                remote,
-                apiVersion,
-                limits,
-                settings,
-                tls,
-                authorizationKey);
+        var draft = new Draft(this);
+        draft.local = address;
+        return draft.toHints();
     }
 
     public Hints withRemote(@Nullable Address address) {
-        return new Hints(
-                provider,
-                device,
-                type,
-                capabilities,
-                local,
-                address,
-                apiVersion,
-                limits,
-                settings,
-                tls,
-                authorizationKey);
+        var draft = new Draft(this);
+        draft.remote = address;
+        return draft.toHints();
     }
 
     public Hints withApiVersion(ApiVersion version) {
-        return new Hints(
-                provider, device, type, capabilities, local, remote, version, limits, settings, tls, authorizationKey);
+        var draft = new Draft(this);
+        draft.apiVersion = version;
+        return draft.toHints();
     }
 
     public Hints withLimits(Limits least) {
-        return new Hints(
-                provider,
-                device,
-                type,
-                capabilities,
-                local,
-                remote,
-                apiVersion,
-                least,
-                settings,
-                tls,
-                authorizationKey);
+        var draft = new Draft(this);
+        draft.limits = least;
+        return draft.toHints();
     }
 
     public Hints withSetting(String key, String value) {
-        Map<String, String> all = new HashMap<>(settings);
-        all.put(key, value);
-        return new Hints(
-                provider, device, type, capabilities, local, remote, apiVersion, limits, all, tls, authorizationKey);
+        var draft = new Draft(this);
+        draft.settings = new HashMap<>(settings);
+        draft.settings.put(key, value);
+        return draft.toHints();
     }
 
     public Hints withTls(@Nullable SSLContext context) {
-        return new Hints(
-                provider,
-                device,
-                type,
-                capabilities,
-                local,
-                remote,
-                apiVersion,
-                limits,
-                settings,
-                context,
-                authorizationKey);
+        var draft = new Draft(this);
+        draft.tls = context;
+        return draft.toHints();
     }
 
     public Hints withAuthorizationKey(@Nullable AuthorizationKey key) {
-        return new Hints(provider, device, type, capabilities, local, remote, apiVersion, limits, settings, tls, key);
+        var draft = new Draft(this);
+        draft.authorizationKey = key;
+        return draft.toHints();
     }
 
     /** Leaves out the values of settings, which may be secret. */
@@ -162,5 +122,49 @@ public record Hints(
     public String toString() {
         return "Hints[provider=%s, device=%s, type=%s, capabilities=%s, local=%s, remote=%s, settings=%s]"
                 .formatted(provider, device, type, capabilities, local, remote, settings.keySet());
+    }
+
+    /** A copy that can be changed, so that a {@code with} method names only its own component. */
+    private static final class Draft {
+        private @Nullable String provider;
+        private @Nullable String device;
+        private @Nullable EndpointType type;
+        private Set<Capability> capabilities;
+        private @Nullable Address local;
+        private @Nullable Address remote;
+        private ApiVersion apiVersion;
+        private Limits limits;
+        private Map<String, String> settings;
+        private @Nullable SSLContext tls;
+        private @Nullable AuthorizationKey authorizationKey;
+
+        Draft(Hints from) {
+            provider = from.provider;
+            device = from.device;
+            type = from.type;
+            capabilities = from.capabilities;
+            local = from.local;
+            remote = from.remote;
+            apiVersion = from.apiVersion;
+            limits = from.limits;
+            settings = from.settings;
+            tls = from.tls;
+            authorizationKey = from.authorizationKey;
+        }
+
+        Hints toHints() {
+            return new Hints(
+                    provider,
+                    device,
+                    type,
+                    capabilities,
+                    local,
+                    remote,
+                    apiVersion,
+                    limits,
+                    settings,
+                    tls,
+                    authorizationKey);
+        }
     }
 }
