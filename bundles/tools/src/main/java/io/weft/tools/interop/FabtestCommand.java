@@ -7,7 +7,6 @@ import io.weft.api.CompletionFlags;
 import io.weft.api.CompletionQueue;
 import io.weft.api.Completions;
 import io.weft.api.ErrorCode;
-import io.weft.api.Hints;
 import io.weft.tools.support.CommandFailure;
 import io.weft.tools.support.Container;
 import io.weft.tools.support.Subcommand;
@@ -15,8 +14,6 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
-import java.util.Objects;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -45,24 +42,8 @@ public final class FabtestCommand extends Subcommand {
     @Parameters(index = "0", paramLabel = "TEST", description = "The test: recv_cancel.")
     private String test = "";
 
-    @Parameters(
-            index = "1",
-            arity = "0..1",
-            paramLabel = "SERVER",
-            description = "The server's host. Without it, be the server.")
-    private @Nullable String server;
-
     @Mixin
-    private PeerOptions options = new PeerOptions();
-
-    @Option(names = "-e", paramLabel = "rdm", description = "The endpoint type, which must be rdm.")
-    private PeerOptions.Kind kind = PeerOptions.Kind.RDM;
-
-    @Option(names = "-B", paramLabel = "PORT", description = "This side's port. Default for a server: 9228.")
-    private @Nullable Integer localPort;
-
-    @Option(names = "-P", paramLabel = "PORT", description = "The server's port. Default: 9228.")
-    private int serverPort = PORT;
+    private PeerOptions options = new PeerOptions(PeerOptions.Kind.RDM, PORT);
 
     @Option(names = "-V", description = "Show each step.")
     private boolean verbose;
@@ -73,17 +54,12 @@ public final class FabtestCommand extends Subcommand {
 
     @Override
     protected void run() throws IOException, InterruptedException {
-        int port = Objects.requireNonNullElse(localPort, server == null ? PORT : 0);
-        if (!test.equals("recv_cancel") || kind != PeerOptions.Kind.RDM) {
+        if (!test.equals("recv_cancel") || options.kind() != PeerOptions.Kind.RDM) {
             throw wrongUsage("the one test is recv_cancel, with -e rdm");
         }
-        if (port >>> Short.SIZE != 0 || serverPort >>> Short.SIZE != 0) {
-            throw wrongUsage("a port is from 0 to 65535");
-        }
-        InetSocketAddress remote = server == null ? null : new InetSocketAddress(options.resolve(server), serverPort);
-        Hints hints = options.hints(kind).withCapabilities(Capability.TAGGED, Capability.CANCEL);
-        try (Dialogue dialogue = new Dialogue(container.registry(), hints)) {
-            Address address = dialogue.open(new InetSocketAddress(options.localHost(remote), port));
+        InetSocketAddress remote = options.server();
+        try (var dialogue = new Dialogue(container.registry(), options.hints(Capability.TAGGED, Capability.CANCEL))) {
+            Address address = dialogue.open(new InetSocketAddress(options.localHost(remote), options.localPort()));
             if (remote == null) {
                 err().println("Waiting for a client at " + address);
                 serve(dialogue);

@@ -1,8 +1,10 @@
 package io.weft.tools.interop;
 
+import io.weft.api.Capability;
 import io.weft.api.EndpointType;
 import io.weft.api.Hints;
 import io.weft.tools.support.CommandFailure;
+import io.weft.tools.support.SettingOptions;
 import java.io.IOException;
 import java.net.DatagramSocket;
 import java.net.Inet6Address;
@@ -10,14 +12,17 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.NetworkInterface;
 import java.net.UnknownHostException;
-import java.util.LinkedHashMap;
 import java.util.Locale;
-import java.util.Map;
+import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.TypeConversionException;
 
-/** The flags by which libfabric's programs choose a provider and a local address. Not thread-safe. */
+/** The flags by which libfabric's programs choose a provider, a side and its addresses. Not thread-safe. */
 final class PeerOptions {
     /** The values of {@code -e}. */
     enum Kind {
@@ -29,6 +34,22 @@ final class PeerOptions {
 
         Kind(EndpointType type) {
             this.type = type;
+        }
+
+        @Override
+        public String toString() {
+            return name().toLowerCase(Locale.ROOT);
+        }
+    }
+
+    /** Reads the value of {@code -B} or {@code -P}. */
+    static final class Port implements ITypeConverter<Integer> {
+        @Override
+        public Integer convert(String text) {
+            if (!text.matches("[0-9]{1,5}") || Integer.parseInt(text) > 65_535) {
+                throw new TypeConversionException("a port is from 0 to 65535");
+            }
+            return Integer.valueOf(text);
         }
     }
 
@@ -50,19 +71,67 @@ final class PeerOptions {
     @Option(names = "-6", description = "Use IPv6.")
     private boolean ipv6;
 
-    @Option(names = "--set", paramLabel = "KEY=VALUE", description = "A setting. Repeatable.")
-    private Map<String, String> settings = new LinkedHashMap<>();
+    @Option(names = "-e", paramLabel = "msg|rdm|dgram", description = "The endpoint type. Default: ${DEFAULT-VALUE}.")
+    private Kind kind;
 
-    Hints hints(Kind kind) throws IOException {
+    @Option(
+            names = "-B",
+            paramLabel = "PORT",
+            converter = Port.class,
+            description = "This side's port. Default: for a server -P's default, and for a client any.")
+    private @Nullable Integer localPort;
+
+    @Option(
+            names = "-P",
+            paramLabel = "PORT",
+            converter = Port.class,
+            description = "The server's port. Default: ${DEFAULT-VALUE}.")
+    private int serverPort;
+
+    @Mixin
+    private SettingOptions settings = new SettingOptions();
+
+    @Parameters(
+            index = "+",
+            arity = "0..1",
+            paramLabel = "SERVER",
+            description = "The server's host. Without it, be the server.")
+    private @Nullable String server;
+
+    private final int usualPort;
+
+    /** Takes the defaults of the C program. */
+    PeerOptions(Kind usualKind, int usualPort) {
+        kind = usualKind;
+        serverPort = usualPort;
+        this.usualPort = usualPort;
+    }
+
+    Kind kind() {
+        return kind;
+    }
+
+    boolean isServer() {
+        return server == null;
+    }
+
+    /** Where the server listens; null on the server. */
+    @Nullable
+    InetSocketAddress server() throws UnknownHostException {
+        return server == null ? null : new InetSocketAddress(resolve(server), serverPort);
+    }
+
+    int localPort() {
+        return Objects.requireNonNullElse(localPort, isServer() ? usualPort : 0);
+    }
+
+    Hints hints(Capability... needed) throws IOException {
         String usual = kind == Kind.DGRAM ? "udp" : "tcp";
-        Hints hints = Hints.any()
+        return settings.hints()
                 .withProvider(provider == null ? usual : provider.strip().toLowerCase(Locale.ROOT))
                 .withDevice(network() == null ? domain : null)
-                .withType(kind.type);
-        for (Map.Entry<String, String> setting : settings.entrySet()) {
-            hints = hints.withSetting(setting.getKey().strip(), setting.getValue());
-        }
-        return hints;
+                .withType(kind.type)
+                .withCapabilities(needed);
     }
 
     private @Nullable NetworkInterface network() throws IOException {
@@ -96,7 +165,7 @@ final class PeerOptions {
     }
 
     /** Prefers an address of the chosen IP version. */
-    InetAddress resolve(String host) throws UnknownHostException {
+    private InetAddress resolve(String host) throws UnknownHostException {
         InetAddress[] all = InetAddress.getAllByName(host);
         return Stream.of(all)
                 .filter(address -> (address instanceof Inet6Address) == ipv6)

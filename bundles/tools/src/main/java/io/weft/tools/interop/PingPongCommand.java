@@ -10,13 +10,11 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.Collections;
 import java.util.List;
-import java.util.Objects;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 
 /** Either side of libfabric's {@code fi_pingpong}, with its flags and protocol. It serves one run, on one thread. */
 @Command(
@@ -39,20 +37,8 @@ public final class PingPongCommand extends Subcommand {
         TAGGED
     }
 
-    @Parameters(arity = "0..1", paramLabel = "SERVER", description = "The server's host. Without it, be the server.")
-    private @Nullable String server;
-
     @Mixin
-    private PeerOptions options = new PeerOptions();
-
-    @Option(names = "-e", paramLabel = "msg|rdm|dgram", description = "The endpoint type. Default: dgram.")
-    private PeerOptions.Kind kind = PeerOptions.Kind.DGRAM;
-
-    @Option(names = "-B", paramLabel = "PORT", description = "This side's control port. Default for a server: 47592.")
-    private @Nullable Integer localPort;
-
-    @Option(names = "-P", paramLabel = "PORT", description = "The server's control port. Default: 47592.")
-    private int serverPort = CONTROL_PORT;
+    private PeerOptions options = new PeerOptions(PeerOptions.Kind.DGRAM, CONTROL_PORT);
 
     @Option(names = "-I", paramLabel = "COUNT", description = "Round trips for each size. Default: 10.")
     private int rounds = 10;
@@ -75,19 +61,13 @@ public final class PingPongCommand extends Subcommand {
 
     @Override
     protected void run() throws IOException, InterruptedException {
-        int port = Objects.requireNonNullElse(localPort, server == null ? CONTROL_PORT : 0);
-        if (rounds < 0 || port >>> Short.SIZE != 0 || serverPort >>> Short.SIZE != 0) {
-            throw wrongUsage("-I cannot be negative, and a port is from 0 to 65535");
+        if (rounds < 0) {
+            throw wrongUsage("-I cannot be negative");
         }
-        Hints hints =
-                options.hints(kind).withCapabilities(mode == Mode.TAGGED ? Capability.TAGGED : Capability.MESSAGES);
-        try (Dialogue dialogue = new Dialogue(container.registry(), hints)) {
+        Hints hints = options.hints(mode == Mode.TAGGED ? Capability.TAGGED : Capability.MESSAGES);
+        try (var dialogue = new Dialogue(container.registry(), hints)) {
             List<Integer> sizes = sizes(dialogue.domain.info().limits().messageSize());
-            try (ControlSocket control = server == null
-                    ? ControlSocket.accept(
-                            new InetSocketAddress(options.localHost(null), port),
-                            where -> err().println("Waiting for a client at " + where))
-                    : ControlSocket.connect(new InetSocketAddress(options.resolve(server), serverPort), port)) {
+            try (ControlSocket control = openControl()) {
                 meet(dialogue, control);
                 if (verbose) {
                     err().println(dialogue.domain.info().provider() + " at "
@@ -96,6 +76,16 @@ public final class PingPongCommand extends Subcommand {
                 play(new Rally(dialogue, Collections.max(sizes), mode == Mode.TAGGED, checked), control, sizes);
             }
         }
+    }
+
+    /** The ports of {@code -B} and {@code -P} are those of this connection. */
+    private ControlSocket openControl() throws IOException {
+        InetSocketAddress server = options.server();
+        return server != null
+                ? ControlSocket.connect(server, options.localPort())
+                : ControlSocket.accept(
+                        new InetSocketAddress(options.localHost(null), options.localPort()),
+                        where -> err().println("Waiting for a client at " + where));
     }
 
     private List<Integer> sizes(int limit) {
@@ -118,8 +108,8 @@ public final class PingPongCommand extends Subcommand {
     }
 
     private void meet(Dialogue dialogue, ControlSocket control) throws IOException, InterruptedException {
-        boolean connected = kind == PeerOptions.Kind.MSG;
-        if (server != null) {
+        boolean connected = options.kind() == PeerOptions.Kind.MSG;
+        if (!options.isServer()) {
             InetSocketAddress name = control.receiveName();
             if (connected) {
                 dialogue.connect(name);
@@ -144,11 +134,11 @@ public final class PingPongCommand extends Subcommand {
             control.synchronize();
             long start = System.nanoTime();
             for (int round = 0; round < rounds; round++) {
-                if (server != null) {
+                if (!options.isServer()) {
                     rally.send(bytes);
                 }
                 rally.receive(bytes);
-                if (server == null) {
+                if (options.isServer()) {
                     rally.send(bytes);
                 }
             }

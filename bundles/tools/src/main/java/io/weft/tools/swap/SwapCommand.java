@@ -20,7 +20,7 @@ import picocli.CommandLine.Parameters;
 @Command(
         name = "swap",
         description = "Update a provider and its fragments with one refresh. If it then fails, go back.",
-        footer = "  weft:swap new/weft-verbs.jar new/weft-fragment-verbs-linux-x86-64.jar")
+        footer = "  weft:swap new/weft-provider-efa.jar new/weft-fragment-efa-linux-x86-64.jar")
 public final class SwapCommand extends Subcommand {
     @Parameters(arity = "1..*", paramLabel = "JAR", description = "A provider's bundle or fragment, in any order.")
     private List<Path> jars = new ArrayList<>();

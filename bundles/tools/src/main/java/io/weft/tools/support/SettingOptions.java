@@ -1,0 +1,30 @@
+package io.weft.tools.support;
+
+import io.weft.api.Hints;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import picocli.CommandLine.Option;
+
+/** The option {@code --set}. Not thread-safe. */
+public final class SettingOptions {
+    @Option(names = "--set", paramLabel = "KEY=VALUE", description = "A setting, such as link.rails=tcp. Repeatable.")
+    private Map<String, String> settings = new LinkedHashMap<>();
+
+    /** Hints with these settings, whose keys are read as in a configuration file. */
+    public Hints hints() {
+        Hints hints = Hints.any();
+        for (Map.Entry<String, String> setting : settings.entrySet()) {
+            hints = hints.withSetting(setting.getKey().strip().toLowerCase(Locale.ROOT), setting.getValue());
+        }
+        return hints;
+    }
+
+    /** The option, for a second container's command line. */
+    List<String> arguments() {
+        return settings.entrySet().stream()
+                .map(setting -> "--set=" + setting.getKey() + "=" + setting.getValue())
+                .toList();
+    }
+}
