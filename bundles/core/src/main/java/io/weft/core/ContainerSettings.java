@@ -31,6 +31,8 @@ final class ContainerSettings {
     private static final Pattern FOREIGN = Pattern.compile("((service|component|osgi|felix|org\\.apache)\\.|[:#!]).*|");
     /** The prefix, and a byte order mark, which FileInstall reads as three letters of the first key. */
     private static final Pattern LEAD = Pattern.compile("^(\\x{FEFF}|\\xEF\\xBB\\xBF)?\\s*((?i)weft\\.)?");
+    /** FileInstall takes the quotes off only in a file whose every value has them. */
+    private static final Pattern QUOTED = Pattern.compile("^\\s*\"([^\"]*)\"\\s*$");
 
     private final Function<String, @Nullable String> properties;
     private final Set<String> logged = new HashSet<>();
@@ -104,10 +106,14 @@ final class ContainerSettings {
 
     private static String type(Setting<?> setting) {
         Object value = setting.parse(setting.defaultText());
-        return setting.isSecret()
-                ? "secret"
-                : Map.of(Long.class, "size", Duration.class, "time", Integer.class, "number", Boolean.class, "flag")
-                        .getOrDefault(value.getClass(), "text");
+        if (setting.isSecret()) {
+            return "secret";
+        } else if (value instanceof Boolean && value.toString().equals(setting.defaultText())) {
+            // A choice between two other words is text, whatever its provider makes of it.
+            return "flag";
+        }
+        return Map.of(Long.class, "size", Duration.class, "time", Integer.class, "number")
+                .getOrDefault(value.getClass(), "text");
     }
 
     private List<String> mistakes(SettingCheck check) {
@@ -136,12 +142,18 @@ final class ContainerSettings {
     private static Map<String, String> clean(Map<String, ?> configuration) {
         Map<String, String> entries = new TreeMap<>();
         configuration.forEach((name, value) -> {
-            String key = LEAD.matcher(name).replaceFirst("").strip().toLowerCase(Locale.ROOT);
+            String key =
+                    LEAD.matcher(plainSpaces(name)).replaceFirst("").strip().toLowerCase(Locale.ROOT);
             if (!FOREIGN.matcher(key).matches()) {
-                entries.put(key, asText(value));
+                entries.put(key, QUOTED.matcher(plainSpaces(asText(value))).replaceFirst("$1"));
             }
         });
         return entries;
+    }
+
+    /** Text that was copied from a web page has no-break spaces. */
+    private static String plainSpaces(String text) {
+        return text.replace('\u00a0', ' ');
     }
 
     /** Config Admin also has numbers, flags, arrays and collections. */

@@ -7,10 +7,13 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Judges keys and values against the settings that are declared. Immutable. */
 final class SettingCheck {
+    private static final Pattern TRAILING_COMMENT = Pattern.compile("\\s#");
+
     private final Map<String, Setting<?>> declared = new TreeMap<>();
 
     SettingCheck(List<Setting<?>> settings) {
@@ -31,6 +34,10 @@ final class SettingCheck {
         Setting<?> setting = declared.get(key);
         if (setting == null) {
             return misspelling(key);
+        }
+        // A .cfg file has no such comments, so a path would take this one in without a word.
+        if (!setting.isSecret() && TRAILING_COMMENT.matcher(text).find()) {
+            return printable("setting " + key + " cannot be '" + text + "': put the comment on a line of its own");
         }
         try {
             setting.parse(text);

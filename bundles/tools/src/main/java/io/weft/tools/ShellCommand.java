@@ -16,7 +16,7 @@ import picocli.CommandLine.Option;
 @Command(
         name = "shell",
         description = "Open the Gogo shell in a container that watches a folder for bundles.",
-        footer = {"  weft shell", "  g! weft:info", "  g! weft:swap new/weft-shm.jar", "  g! lb"})
+        footer = {"  weft shell", "  g! weft:info", "  g! weft:swap new/weft-provider-shm.jar", "  g! lb"})
 public final class ShellCommand extends Subcommand {
     /** Asks the launcher to start the new bundles and wait. */
     private static final int KEEP_RUNNING = -1;
@@ -41,6 +41,7 @@ public final class ShellCommand extends Subcommand {
         System.setProperty("felix.fileinstall.dir", watched.toString());
         System.setProperty(
                 "felix.fileinstall.tmpdir", context.getDataFile("fileinstall").getPath());
+        System.getProperties().putIfAbsent("felix.fileinstall.configEncoding", "UTF-8");
         System.getProperties().putIfAbsent("felix.fileinstall.poll", "500");
         System.getProperties().putIfAbsent("felix.fileinstall.noInitialDelay", "true");
         err().println("Watching " + watched + ". Try weft:info, lb or help. End with Ctrl-D.");

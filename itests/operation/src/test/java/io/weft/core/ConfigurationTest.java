@@ -37,6 +37,7 @@ class ConfigurationTest {
             rails            | tcp  | there is no setting rails
             link.replay.size | lots | setting link.replay.size cannot be 'lots'
             close.linger     | 250  | with its unit
+            shm.directory    | a #b | put the comment on a line of its own
             """)
     void aFaultNamesItselfAndKeepsTheLastGoodConfiguration(String key, String value, String message) {
         rig.platform.configure(Map.of("peer.timeout", "250ms"));
@@ -78,6 +79,17 @@ class ConfigurationTest {
         assertThat(rig.registry.settingFaults()).isEmpty();
         assertThat(Stream.of("peer.timeout", "send.queue", "link.rails").map(rig::value))
                 .containsExactly("1 S", "7", "tcp,shm");
+    }
+
+    @Test
+    void readsQuotesAndNoBreakSpacesAsTheirAuthorMeantThem() {
+        rig.platform.configure(Map.of(
+                "link.rails\u00a0", "\u00a0tcp,\u00a0shm",
+                "link.tls.keystore", "\"/my keys/node.p12\" ",
+                "link.tls.password", "one #2"));
+        assertThat(rig.registry.settingFaults()).isEmpty();
+        assertThat(Stream.of("link.rails", "link.tls.keystore").map(rig::value))
+                .containsExactly("tcp, shm", "/my keys/node.p12");
     }
 
     @Test
