@@ -66,6 +66,7 @@ final class CoreStream extends WaitableHandle implements StreamEndpoint, StreamT
         connected = true;
         answer = data.clone();
         address = transport.address();
+        FlightEvents.connected(info, peer);
     }
 
     @Override
@@ -75,6 +76,7 @@ final class CoreStream extends WaitableHandle implements StreamEndpoint, StreamT
 
     @Override
     public void routed(@Nullable Route now) {
+        FlightEvents.rerouted(info, peer, route, now);
         route = now;
     }
 
@@ -82,6 +84,7 @@ final class CoreStream extends WaitableHandle implements StreamEndpoint, StreamT
     public void lost(Failure cause, byte[] data) {
         // A peer in this container may end first, for the same reason.
         failure = domain.stopped != null ? domain.stopped : cause;
+        FlightEvents.disconnected(info, peer, failure);
         route = null;
         if (!connected) {
             answer = data.clone();
@@ -372,7 +375,10 @@ final class CoreStream extends WaitableHandle implements StreamEndpoint, StreamT
             finished = whole;
         });
         domain.top.quietly(ending::close);
-        failure = failure == null ? cause : failure;
+        if (failure == null) {
+            failure = cause;
+            FlightEvents.disconnected(info, peer, cause);
+        }
         route = null;
     }
 

@@ -1,5 +1,7 @@
 package io.weft.core;
 
+import io.weft.api.Address;
+import io.weft.api.FabricInfo;
 import io.weft.api.Failure;
 import io.weft.api.Route;
 import java.util.List;
@@ -22,21 +24,33 @@ final class FlightEvents {
     private FlightEvents() {}
 
     static void connected(Peer peer) {
+        connected(peer.endpoint.info(), peer.entry.address);
+    }
+
+    static void connected(FabricInfo info, Address peer) {
         if (isRecording()) {
-            Types.commit(Types.CONNECT, peer);
+            Types.commit(Types.CONNECT, info, peer);
         }
     }
 
     static void disconnected(Peer peer, Failure cause) {
+        disconnected(peer.endpoint.info(), peer.entry.address, cause);
+    }
+
+    static void disconnected(FabricInfo info, Address peer, Failure cause) {
         if (isRecording()) {
-            Types.commit(Types.DISCONNECT, peer, cause.toString());
+            Types.commit(Types.DISCONNECT, info, peer, cause.toString());
         }
     }
 
     /** Called while the peer still has its old route. */
     static void rerouted(Peer peer, @Nullable Route next) {
+        rerouted(peer.endpoint.info(), peer.entry.address, peer.route, next);
+    }
+
+    static void rerouted(FabricInfo info, Address peer, @Nullable Route old, @Nullable Route next) {
         if (isRecording()) {
-            Types.commit(Types.SWAP, peer, rail(peer.route), rail(next), next == null ? "" : next.reason());
+            Types.commit(Types.SWAP, info, peer, rail(old), rail(next), next == null ? "" : next.reason());
         }
     }
 
@@ -66,10 +80,10 @@ final class FlightEvents {
                             .toList());
         }
 
-        static void commit(EventFactory type, Peer peer, String... fields) {
+        static void commit(EventFactory type, FabricInfo info, Address peer, String... fields) {
             var event = type.newEvent();
-            event.set(0, peer.endpoint.info().provider());
-            event.set(1, peer.entry.address.toString());
+            event.set(0, info.provider());
+            event.set(1, peer.toString());
             for (int i = 0; i < fields.length; i++) {
                 event.set(2 + i, fields[i]);
             }

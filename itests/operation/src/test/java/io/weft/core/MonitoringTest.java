@@ -3,13 +3,20 @@ package io.weft.core;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import io.weft.api.Domain;
+import io.weft.api.Hints;
 import io.weft.api.Metric;
+import io.weft.api.stream.StreamEndpoint;
+import io.weft.api.stream.StreamListener;
+import io.weft.api.stream.StreamOptions;
 import io.weft.health.WeftHealthCheck;
 import io.weft.jmx.WeftJmx;
 import io.weft.micrometer.WeftMeters;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import javax.management.ObjectName;
 import javax.management.openmbean.CompositeData;
@@ -90,6 +97,27 @@ class MonitoringTest {
     }
 
     @Test
+    void aRegistryThatRefusesMetersDoesNotStopTheOthers() throws Exception {
+        var refusing = new SimpleMeterRegistry();
+        var refusals = new AtomicInteger();
+        refusing.config().onMeterAdded(meter -> {
+            refusals.incrementAndGet();
+            throw new IllegalArgumentException("a meter of that name has other tags");
+        });
+        var meters = new SimpleMeterRegistry();
+        try (var binder = new WeftMeters(rig.registry)) {
+            binder.bindTo(refusing);
+            binder.bindTo(meters);
+            rig.connect();
+            rig.sendUntilOn("shm");
+            Rig.await(() -> refusals.get() > 0);
+            rig.sendAround(() -> {});
+            Rig.await(() -> meters.find("weft.sent.messages").functionCounters().stream()
+                    .anyMatch(counter -> counter.count() == rig.sent));
+        }
+    }
+
+    @Test
     void theFlightRecorderHearsOfConnectsAndSwaps(@TempDir Path folder) throws Exception {
         Path file = folder.resolve("weft.jfr");
         try (var recording = new Recording()) {
@@ -105,6 +133,33 @@ class MonitoringTest {
     }
 
     @Test
+    void theFlightRecorderHearsOfAStreamsConnectSwapAndEnd(@TempDir Path folder) throws Exception {
+        Path file = folder.resolve("weft.jfr");
+        rig.install("rstream");
+        try (var recording = new Recording();
+                Domain domain = rig.registry.openDomain(Hints.any().withProvider("rstream:link"));
+                StreamListener listener = domain.listenForStreams(StreamOptions.defaults(), 1)) {
+            recording.start();
+            try (StreamEndpoint stream =
+                    domain.connectStream(listener.address(), new byte[0], StreamOptions.defaults())) {
+                Rig.await(() -> Rig.isOn("shm", stream.status()));
+                assertThat(stream.awaitConnected(Duration.ofSeconds(60))).isTrue();
+                rig.uninstall("shm");
+                Rig.await(() -> Rig.isOn("tcp", stream.status()));
+                rig.uninstall("rstream");
+            }
+            recording.dump(file);
+        }
+        assertThat(RecordingFile.readAllEvents(file))
+                .filteredOn(event -> event.getEventType().getName().startsWith("io.weft."))
+                .allMatch(event -> event.getString("provider").equals("rstream:link"))
+                .anyMatch(event -> event.getEventType().getName().equals("io.weft.Connect"))
+                .anyMatch(event -> event.hasField("to") && event.getString("to").startsWith("tcp "))
+                .anyMatch(event ->
+                        event.hasField("cause") && event.getString("cause").contains("was stopped"));
+    }
+
+    @Test
     void theHealthCheckGradesWhatIsWrong() throws Exception {
         var check = new WeftHealthCheck(rig.registry);
         sendAcrossASwap();
@@ -117,6 +172,7 @@ class MonitoringTest {
         rig.sendUntilOn("tcp");
         rig.disconnect();
         rig.uninstall("tcp");
+        rig.install("udp");
         assertThat(check.execute().getStatus()).isEqualTo(Status.CRITICAL);
     }
 }

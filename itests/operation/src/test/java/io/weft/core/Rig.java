@@ -6,6 +6,7 @@ import io.weft.api.Completions;
 import io.weft.api.Endpoint;
 import io.weft.api.FabricRegistry;
 import io.weft.api.Hints;
+import io.weft.api.PeerStatus;
 import io.weft.spi.Provider;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -85,8 +86,11 @@ final class Rig implements AutoCloseable {
                     .as("on %s: %s", rail, registry.peers())
                     .isPositive();
             sendAround(() -> {});
-        } while (!registry.peers().stream()
-                .allMatch(one -> one.route() != null && one.route().provider().equals(rail)));
+        } while (!registry.peers().stream().allMatch(one -> isOn(rail, one)));
+    }
+
+    static boolean isOn(String rail, PeerStatus peer) {
+        return peer.route() != null && peer.route().provider().equals(rail);
     }
 
     static void await(BooleanSupplier condition) {

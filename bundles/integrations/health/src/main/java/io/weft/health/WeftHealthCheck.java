@@ -1,5 +1,6 @@
 package io.weft.health;
 
+import io.weft.api.EndpointType;
 import io.weft.api.FabricRegistry;
 import io.weft.api.ProviderStatus;
 import java.util.HashSet;
@@ -33,14 +34,15 @@ public final class WeftHealthCheck implements HealthCheck {
                     provider.name(),
                     provider.version(),
                     provider.available() ? "usable" : provider.reason());
-            if (provider.available()) {
+            // Datagrams and streams cannot be rails.
+            if (provider.offers().stream().anyMatch(offer -> offer.type() == EndpointType.RELIABLE_DATAGRAM)) {
                 usable.add(provider.name());
             }
         }
         if (!usable.remove(LINK)) {
             log.critical("link is not installed");
         } else if (usable.isEmpty()) {
-            log.critical("link has no usable provider beneath it");
+            log.critical("link has no usable provider that can be a rail");
         }
         registry.peers().stream()
                 .filter(peer -> peer.provider().equals(LINK) && peer.route() == null)

@@ -9,8 +9,10 @@ import io.micrometer.core.instrument.binder.MeterBinder;
 import io.weft.api.FabricRegistry;
 import io.weft.api.Metric;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
@@ -21,6 +23,8 @@ import org.osgi.service.component.annotations.Deactivate;
 import org.osgi.service.component.annotations.Reference;
 import org.osgi.service.component.annotations.ReferenceCardinality;
 import org.osgi.service.component.annotations.ReferencePolicy;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Keeps the meters {@code weft.METRIC} for each provider and {@code weft.peer.METRIC} for each of up to 1,000 peers,
@@ -30,6 +34,7 @@ import org.osgi.service.component.annotations.ReferencePolicy;
         immediate = true,
         service = {})
 public final class WeftMeters implements MeterBinder, AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(WeftMeters.class);
     private static final int MOST_PEERS = 1000;
 
     private record Series(String name, Metric metric, Tags tags) {}
@@ -38,6 +43,7 @@ public final class WeftMeters implements MeterBinder, AutoCloseable {
 
     private final FabricRegistry fabric;
     private final Map<MeterRegistry, Map<Series, Shown>> shown = new HashMap<>();
+    private final Set<MeterRegistry> refusing = new HashSet<>();
     private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor(task -> {
         Thread thread = new Thread(task, "weft-meters");
         thread.setDaemon(true);
@@ -60,6 +66,7 @@ public final class WeftMeters implements MeterBinder, AutoCloseable {
     synchronized void unbindFrom(MeterRegistry registry) {
         show(registry, Map.of());
         shown.remove(registry);
+        refusing.remove(registry);
     }
 
     private synchronized void refresh() {
@@ -78,7 +85,16 @@ public final class WeftMeters implements MeterBinder, AutoCloseable {
                 values.merge(new Series("weft.peer." + metric.key(), metric, tags), metric.of(peer), Long::sum);
             }
         });
-        shown.keySet().forEach(registry -> show(registry, values));
+        for (MeterRegistry registry : shown.keySet()) {
+            try {
+                show(registry, values);
+            } catch (RuntimeException refusal) {
+                // Left to the timer, it would end every refresh, and in silence.
+                if (refusing.add(registry)) {
+                    LOG.warn("{} refuses a meter", registry, refusal);
+                }
+            }
+        }
     }
 
     private void show(MeterRegistry registry, Map<Series, Long> values) {
