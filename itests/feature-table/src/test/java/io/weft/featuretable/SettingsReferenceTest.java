@@ -4,17 +4,24 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.weft.api.SettingStatus;
 import io.weft.api.Weft;
-import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
 import java.util.stream.Collectors;
+import javax.xml.parsers.DocumentBuilderFactory;
 import org.junit.jupiter.api.Test;
+import org.w3c.dom.Element;
+import org.w3c.dom.NodeList;
 
 class SettingsReferenceTest {
     private static final Path PAGE = Path.of("../../docs/settings.md");
+    private static final Map<String, String> TYPES =
+            Map.of("String", "text", "Integer", "number", "Boolean", "flag", "Password", "secret");
 
     @Test
-    void theManualHasEverySettingThatIsDeclared() throws IOException {
+    void theManualHasEverySettingThatIsDeclared() throws Exception {
         String page = """
                 # Settings
 
@@ -23,19 +30,58 @@ class SettingsReferenceTest {
 
                 A size is written as `4096`, `64k` or `64 KiB`; a time as `250ms` or `30 s`; a flag as `true` or `false`.
 
-                | Key | Type | Default | Meaning |
-                |---|---|---|---|
+                ## io.weft
+
+                %s
+                ## io.weft.remote
+
+                [Remote services](remote-services.md#set-up) have a PID of their own, which only Config Admin sets.
+
                 %s""".formatted(
                         FeatureTable.COMMAND,
-                        Weft.registry().settings().stream()
-                                .map(SettingsReferenceTest::row)
-                                .collect(Collectors.joining()));
+                        table(Weft.registry().settings()),
+                        table(inMetatype("io.weft.remote.Listening$Keys")));
         if (Boolean.getBoolean("rewrite")) {
             Files.writeString(PAGE, page);
         }
         assertThat(PAGE)
                 .as("the page, which `%s` rewrites", FeatureTable.COMMAND)
                 .hasContent(page);
+    }
+
+    /** A console would otherwise offer a check box for a setting that takes words. */
+    @Test
+    void aFlagsDefaultIsTrueOrFalse() {
+        assertThat(Weft.registry().settings())
+                .filteredOn(setting -> setting.type().equals("flag"))
+                .isNotEmpty()
+                .allSatisfy(setting -> assertThat(setting.defaultText()).isIn("true", "false"));
+    }
+
+    private static List<SettingStatus> inMetatype(String declaration) throws Exception {
+        NodeList attributes;
+        try (var xml = SettingsReferenceTest.class.getResourceAsStream("/OSGI-INF/metatype/" + declaration + ".xml")) {
+            attributes = DocumentBuilderFactory.newDefaultInstance()
+                    .newDocumentBuilder()
+                    .parse(xml)
+                    .getElementsByTagName("AD");
+        }
+        List<SettingStatus> settings = new ArrayList<>();
+        for (int i = 0; i < attributes.getLength(); i++) {
+            var key = (Element) attributes.item(i);
+            settings.add(new SettingStatus(
+                    key.getAttribute("id"),
+                    TYPES.get(key.getAttribute("type")),
+                    key.getAttribute("default"),
+                    key.getAttribute("description"),
+                    ""));
+        }
+        return settings;
+    }
+
+    private static String table(List<SettingStatus> settings) {
+        return "| Key | Type | Default | Meaning |\n|---|---|---|---|\n"
+                + settings.stream().map(SettingsReferenceTest::row).collect(Collectors.joining());
     }
 
     private static String row(SettingStatus setting) {

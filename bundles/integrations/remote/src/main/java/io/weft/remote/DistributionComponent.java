@@ -15,33 +15,20 @@ import org.osgi.service.component.annotations.Deactivate;
 import org.osgi.service.component.annotations.Modified;
 import org.osgi.service.component.annotations.Reference;
 import org.osgi.service.condition.Condition;
-import org.osgi.service.metatype.annotations.AttributeDefinition;
 import org.osgi.service.metatype.annotations.Designate;
-import org.osgi.service.metatype.annotations.ObjectClassDefinition;
 import org.osgi.service.remoteserviceadmin.RemoteConstants;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Offers the distribution provider while link is installed, on the last good configuration. Calls are serial. */
 @Component(immediate = true, configurationPid = "io.weft.remote")
-@Designate(ocd = DistributionComponent.Settings.class)
+@Designate(ocd = Listening.Keys.class)
 @Capability(
         namespace = "osgi.remoteserviceadmin.distribution",
         version = "1.1.0",
         attribute = "configs:List<String>=weft")
 public final class DistributionComponent {
     private static final Logger LOG = LoggerFactory.getLogger(DistributionComponent.class);
-
-    @ObjectClassDefinition(name = "Weft remote services")
-    @interface Settings {
-        @AttributeDefinition(required = false, description = "Where exported services listen. Port 0 is any free port.")
-        String address() default Listening.ADDRESS;
-
-        @AttributeDefinition(
-                required = false,
-                description = "The host that peers connect to. Empty for that of the address.")
-        String host() default "";
-    }
 
     private final BundleContext context;
     private final Messengers messengers;

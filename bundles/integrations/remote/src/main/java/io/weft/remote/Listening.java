@@ -1,9 +1,12 @@
 package io.weft.remote;
 
 import io.weft.api.Address;
-import java.util.HashMap;
+import java.lang.reflect.Method;
 import java.util.Locale;
 import java.util.Map;
+import java.util.TreeMap;
+import org.osgi.service.metatype.annotations.AttributeDefinition;
+import org.osgi.service.metatype.annotations.ObjectClassDefinition;
 
 /**
  * The configuration {@code io.weft.remote}. Immutable.
@@ -12,21 +15,35 @@ import java.util.Map;
  * @param host what peers are told to connect to
  */
 record Listening(Address local, String host) {
-    static final String ADDRESS = "weft://127.0.0.1:0";
     static final Listening DEFAULT = of(Map.of());
+
+    /** The one declaration of the keys: for {@link #of}, for Metatype, and through that for the manual. */
+    @ObjectClassDefinition(name = "Weft remote services")
+    @interface Keys {
+        @AttributeDefinition(required = false, description = "Where exported services listen. Port 0 is any free port.")
+        String address() default "weft://127.0.0.1:0";
+
+        @AttributeDefinition(
+                required = false,
+                description = "The host that peers connect to. Empty for that of the address.")
+        String host() default "";
+    }
 
     /** @throws IllegalArgumentException naming the key that is misspelt or has a bad value */
     static Listening of(Map<String, ?> configuration) {
-        Map<String, String> values = new HashMap<>(Map.of("address", ADDRESS, "host", ""));
+        Map<String, String> values = new TreeMap<>();
+        for (Method key : Keys.class.getDeclaredMethods()) {
+            values.put(key.getName(), String.valueOf(key.getDefaultValue()));
+        }
         configuration.forEach((name, value) -> {
             String key = name.toLowerCase(Locale.ROOT).replaceFirst("^\\P{ASCII}+", "");
             // What Config Admin, Declarative Services, FileInstall and Karaf add.
             boolean foreign = key.matches("((service|component|osgi|felix|org\\.apache)\\.|[:#!]).*|.*\\.target|");
             if (!foreign && values.replace(key, value.toString().strip()) == null) {
-                throw new IllegalArgumentException("there is no setting " + key + "; there are address and host");
+                throw new IllegalArgumentException("there is no setting " + key + "; there are " + values.keySet());
             }
         });
-        Address local = Address.parse(values.getOrDefault("address", ADDRESS));
+        Address local = Address.parse(values.getOrDefault("address", ""));
         if (!local.scheme().equals("weft") || local.port() == Address.NO_PORT) {
             throw new IllegalArgumentException("address cannot be " + local + ": write weft://HOST:PORT");
         }
