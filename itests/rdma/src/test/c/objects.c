@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <sys/eventfd.h>
 #include <sys/random.h>
+#include <sys/resource.h>
 
 #undef ibv_query_port
 #undef ibv_reg_mr
@@ -439,6 +440,14 @@ int mlx5dv_init_obj(struct mlx5dv_obj *objects, uint64_t types)
     if (types & MLX5DV_OBJ_AH)
         *objects->ah.out = (struct mlx5dv_ah){.av = &((struct ah *)objects->ah.in)->av};
     return 0;
+}
+
+/* On request, keeps to the process's own limit, as a kernel does for a user without privileges. */
+__attribute__((constructor)) static void obey_locked_memory_limit(void)
+{
+    struct rlimit limit;
+    if (getenv("WEFT_MODEL_OBEYS_MEMLOCK") && getrlimit(RLIMIT_MEMLOCK, &limit) == 0)
+        locked_limit = limit.rlim_cur;
 }
 
 /* Limits the registered bytes to so many more than now; lifts the limit for a negative number. */

@@ -6,6 +6,7 @@ import java.util.List;
  * What one port of a device had when it was probed. Immutable.
  *
  * @param device the device's name, such as {@code mlx5_0}
+ * @param vendor the number of its maker
  * @param number the port's number, from 1
  * @param active whether its link is up
  * @param transport an {@code IBV_TRANSPORT_} constant
@@ -20,6 +21,7 @@ import java.util.List;
  */
 public record DevicePort(
         String device,
+        int vendor,
         int number,
         boolean active,
         int transport,

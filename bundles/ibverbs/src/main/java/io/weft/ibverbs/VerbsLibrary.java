@@ -163,6 +163,7 @@ public final class VerbsLibrary implements AutoCloseable {
             ByteBuffer port = attributes.bytes;
             ports.add(new DevicePort(
                     name,
+                    limits.getInt(IbvDeviceAttr.VENDOR_ID),
                     number,
                     port.getInt(IbvPortAttr.STATE) == VerbsAbi.IBV_PORT_ACTIVE,
                     Indirect.intAt(Indirect.longAt(context + IbvContext.DEVICE) + IbvDevice.TRANSPORT_TYPE),

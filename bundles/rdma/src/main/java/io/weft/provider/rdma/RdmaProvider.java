@@ -7,6 +7,7 @@ import io.weft.api.Failure;
 import io.weft.api.Limits;
 import io.weft.api.WeftException;
 import io.weft.ibverbs.DevicePort;
+import io.weft.ibverbs.LockedMemory;
 import io.weft.ibverbs.VerbsAbi;
 import io.weft.ibverbs.VerbsLibrary;
 import io.weft.spi.DomainContext;
@@ -103,6 +104,8 @@ public abstract class RdmaProvider implements Provider {
         try {
             List<DevicePort> active = activePorts(fresh);
             fresh.bindConnectionManager(settings);
+            // Only now: later on, a limit that its own traffic has reached must not take the provider away.
+            LockedMemory.require(fresh, active.get(0).device());
             List<Offer> found = offersOn(fresh, active, settings);
             library = fresh;
             return found;
@@ -142,6 +145,7 @@ public abstract class RdmaProvider implements Provider {
     public final List<Offer> features(Settings defaults) {
         DevicePort typical = new DevicePort(
                 SCHEME,
+                0,
                 1,
                 true,
                 VerbsAbi.IBV_TRANSPORT_IB,

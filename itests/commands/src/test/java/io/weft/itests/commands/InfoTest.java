@@ -5,14 +5,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class InfoTest extends CommandTestBase {
     @Test
     void listsEveryProviderWithAReasonForEachUnusableOne() throws Exception {
-        List<JsonObject> providers = weft("info --json").json().getAsJsonArray("providers").asList().stream()
-                .map(JsonElement::getAsJsonObject)
-                .toList();
+        List<JsonObject> providers = providers(weft("info --json"));
 
         assertThat(providers)
                 .filteredOn(provider -> provider.get("available").getAsBoolean())
@@ -46,5 +47,52 @@ class InfoTest extends CommandTestBase {
         jvmOptions = "-Djna.nounpack=true -Djna.nosys=true";
 
         assertThat(weft("info -p shm").exitsWith(0).out()).contains("(unusable)", "jna.tmpdir");
+    }
+
+    @Test
+    void givesTheCureForAMissingDeviceLibraryOrFolder() throws Exception {
+        jvmOptions += " -Dweft.libfabric.library=libabsent.so -Dweft.efa.backend=efadv";
+
+        Map<String, String> reasons =
+                reasonsAfter("mount -t tmpfs none /sys/class; mount -t tmpfs -o ro none /dev/shm");
+
+        assertThat(Stream.of("verbs", "mlx5", "efa").map(reasons::get))
+                .allSatisfy(reason -> assertThat(reason).contains("no RDMA device", "load its driver"));
+        assertThat(reasons.get("libfabric")).contains("cannot load libabsent.so", "install the package libfabric1");
+        assertThat(reasons.get("shm")).contains("/dev/shm", "Read-only", "set shm.directory");
+        assertThat(reasons).doesNotContainKeys("link", "tcp");
+    }
+
+    /** Rings take no room there, so a small and full one is no fault. */
+    @Test
+    void aSmallDevShmMattersOnlyWhenItCannotHoldAFolder() throws Exception {
+        jvmOptions += " -Dweft.ibverbs.library=libabsent.so";
+
+        Map<String, String> full = reasonsAfter("mount -t tmpfs -o size=4k none /dev/shm; printf x >/dev/shm/all");
+        Map<String, String> noInodes = reasonsAfter("mount -t tmpfs -o nr_inodes=1 none /dev/shm");
+
+        assertThat(full).doesNotContainKey("shm");
+        assertThat(full.get("verbs")).contains("cannot load libabsent.so", "install rdma-core");
+        assertThat(noInodes.get("shm")).contains("/dev/shm", "No space left", "set shm.directory");
+    }
+
+    /** Why each unusable provider is so, after a script has run in a mount namespace of the command's own. */
+    private Map<String, String> reasonsAfter(String script) throws Exception {
+        Run run = start(
+                "unshare",
+                "--map-root-user --mount sh -ec",
+                script + "; exec \"$0\" info --json",
+                HOME.resolve("bin/weft"));
+        return providers(run).stream()
+                .filter(provider -> !provider.get("available").getAsBoolean())
+                .collect(Collectors.toMap(
+                        provider -> provider.get("name").getAsString(),
+                        provider -> provider.get("reason").getAsString()));
+    }
+
+    private static List<JsonObject> providers(Run run) throws InterruptedException {
+        return run.json().getAsJsonArray("providers").asList().stream()
+                .map(JsonElement::getAsJsonObject)
+                .toList();
     }
 }

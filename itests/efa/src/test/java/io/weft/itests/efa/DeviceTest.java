@@ -12,8 +12,12 @@ import io.weft.api.ErrorCode;
 import io.weft.api.FabricInfo;
 import io.weft.api.Operation;
 import io.weft.api.Weft;
+import io.weft.provider.efa.EfaProvider;
+import io.weft.spi.Setting;
+import io.weft.spi.Settings;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -68,6 +72,19 @@ class DeviceTest {
     void aRegionThatCannotBeRegisteredNamesTheLimit() {
         StandIn.refuse(12_345);
         assertThatThrownBy(() -> sender.expose(blank(12_345))).hasMessageContaining("ulimit -l");
+    }
+
+    @Test
+    void tooLittleLockedMemoryMakesItUnusableAndNotFallBack() {
+        Map<String, String> chosen = Map.of("ibverbs.library", StandIn.LIBRARY, "efa.library", StandIn.LIBRARY);
+        Settings settings = new Settings() {
+            @Override
+            public <T> T get(Setting<T> setting) {
+                return setting.parse(chosen.getOrDefault(setting.key(), setting.defaultText()));
+            }
+        };
+        StandIn.refuse(1 << 20);
+        assertThatThrownBy(() -> new EfaProvider().offers(settings)).hasMessageContaining("ulimit -l");
     }
 
     @Test

@@ -2,6 +2,7 @@ package io.weft.provider.efa;
 
 import io.weft.api.Capability;
 import io.weft.api.EndpointType;
+import io.weft.api.ErrorCode;
 import io.weft.api.Failure;
 import io.weft.api.Limits;
 import io.weft.api.WeftException;
@@ -82,7 +83,8 @@ public final class EfaProvider implements Provider {
     public List<Offer> offers(Settings settings) {
         EfaSettings.Backend backend = settings.get(EfaSettings.BACKEND);
         Failure obstacle = backend == EfaSettings.Backend.UDP ? null : probe(settings);
-        if (obstacle != null && backend == EfaSettings.Backend.EFADV) {
+        // A device that only a limit keeps from working is not passed over for udp.
+        if (obstacle != null && (backend == EfaSettings.Backend.EFADV || obstacle.code() == ErrorCode.LIMIT)) {
             throw obstacle.toException();
         }
         Efadv library = efadv;

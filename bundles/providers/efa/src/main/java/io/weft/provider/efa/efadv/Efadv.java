@@ -4,6 +4,7 @@ import io.weft.api.ErrorCode;
 import io.weft.api.WeftException;
 import io.weft.ibverbs.DevicePort;
 import io.weft.ibverbs.Ibv;
+import io.weft.ibverbs.LockedMemory;
 import io.weft.ibverbs.Struct;
 import io.weft.ibverbs.VerbsErrors;
 import io.weft.ibverbs.VerbsLibrary;
@@ -18,6 +19,9 @@ import java.util.List;
 public final class Efadv implements AutoCloseable {
     public static final Setting<String> LIBRARY =
             Setting.text("efa.library", "libefa.so.1", "The name or path of libefa.");
+
+    private static final int AMAZON = 0x1d0f;
+    private static final String NO_EFA = "none of this machine's RDMA devices is an EFA";
 
     // The fragment's struct description.
     private static final int SEND_DEPTH = 0;
@@ -97,7 +101,12 @@ public final class Efadv implements AutoCloseable {
     }
 
     private void probe(Settings settings) {
-        List<DevicePort> ports = verbs.ports();
+        // libefa reads the private parts of any device that it is shown, and is not needed without one of its own.
+        List<DevicePort> ports =
+                verbs.ports().stream().filter(port -> port.vendor() == AMAZON).toList();
+        if (ports.isEmpty()) {
+            throw new WeftException(ErrorCode.UNAVAILABLE, NO_EFA);
+        }
         NativeBinding libefa =
                 NativeBinding.toSystemLibrary(Libefa.class, settings.get(LIBRARY), "install rdma-core 28 or later");
         bindings.add(libefa);
@@ -117,8 +126,9 @@ public final class Efadv implements AutoCloseable {
             }
         }
         if (adapters.isEmpty()) {
-            throw new WeftException(ErrorCode.UNAVAILABLE, "none of this machine's RDMA devices is an EFA");
+            throw new WeftException(ErrorCode.UNAVAILABLE, NO_EFA);
         }
+        LockedMemory.require(verbs, adapters.get(0).name());
     }
 
     private static Adapter adapter(DevicePort port, ByteBuffer description) {

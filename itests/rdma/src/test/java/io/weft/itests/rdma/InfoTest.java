@@ -1,0 +1,39 @@
+package io.weft.itests.rdma;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** What {@code weft info} says of a device that is there. */
+class InfoTest {
+    @TempDir
+    Path folder;
+
+    @Test
+    void aLockedMemoryLimitTooLowForOnePeerIsNamedWithItsCure() throws Exception {
+        String reason =
+                "model0 cannot register even 1 MiB: .*locked-memory limit is 65536 bytes: raise it with ulimit -l";
+        assertThat(infoWithLockedMemory(64 << 10))
+                .containsPattern("verbs \\S+ \\(unusable\\)\n +reason +" + reason)
+                .containsPattern("mlx5 \\S+ \\(unusable\\)\n +reason +" + reason);
+    }
+
+    private String infoWithLockedMemory(int bytes) throws Exception {
+        String libraries =
+                "-Dweft.ibverbs.library=@ -Dweft.rdmacm.library=@ -Dweft.mlx5.library=@".replace("@", DeviceModel.PATH);
+        return Command.run(
+                        folder,
+                        List.of(
+                                "prlimit",
+                                "--memlock=" + bytes,
+                                "env",
+                                "WEFT_MODEL_OBEYS_MEMLOCK=true",
+                                "JAVA_OPTS=" + libraries,
+                                System.getProperty("container.command"),
+                                "info"))
+                .ofSuccess();
+    }
+}
