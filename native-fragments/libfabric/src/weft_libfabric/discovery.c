@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 #include <stdio.h>
+#include <sys/prctl.h>
 
 enum { WANT_CONNECTED = 1, WANT_ATOMICS = 2, WANT_ORDER = 4, WANT_SOURCE = 8 };
 
@@ -17,7 +18,11 @@ struct library *wf_load(const char *path, char *error, int error_size)
     setenv("IPATH_NO_BACKTRACE", "1", 0);
     struct signal_handlers handlers;
     save_handlers(&handlers);
+    /* That library also sleeps a thousand times as it loads, and the usual slack adds 50 us to each sleep. */
+    long slack = prctl(PR_GET_TIMERSLACK);
+    prctl(PR_SET_TIMERSLACK, 1L);
     void *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+    prctl(PR_SET_TIMERSLACK, slack);
     restore_handlers(&handlers);
 
     struct library found;

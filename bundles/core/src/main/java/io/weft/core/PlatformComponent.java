@@ -1,5 +1,6 @@
 package io.weft.core;
 
+import io.weft.api.Hints;
 import io.weft.spi.Provider;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -33,6 +34,7 @@ public final class PlatformComponent {
     private final BundleContext context;
     private final Map<Provider, ServiceRegistration<Condition>> conditions =
             Collections.synchronizedMap(new IdentityHashMap<>());
+    private final EarlyProbes earlyProbes = new EarlyProbes();
     private final List<Runnable> withdrawals = new ArrayList<>();
 
     @Activate
@@ -64,6 +66,9 @@ public final class PlatformComponent {
             ProviderClasses.preload(provider);
         }
         platform.add(provider);
+        if (Boolean.parseBoolean(context.getProperty(EarlyProbes.PROPERTY))) {
+            earlyProbes.start(provider, platform.settings(Hints.any()));
+        }
         String id = "io.weft." + provider.description().name();
         conditions.put(
                 provider,
@@ -78,6 +83,7 @@ public final class PlatformComponent {
         try {
             Optional.ofNullable(conditions.remove(provider)).ifPresent(ServiceRegistration::unregister);
         } finally {
+            earlyProbes.finish(provider);
             platform.remove(provider);
         }
     }

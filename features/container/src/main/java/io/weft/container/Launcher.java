@@ -22,6 +22,7 @@ import org.osgi.framework.InvalidSyntaxException;
 import org.osgi.framework.ServiceReference;
 import org.osgi.framework.launch.Framework;
 import org.osgi.framework.wiring.BundleRevision;
+import org.osgi.framework.wiring.FrameworkWiring;
 
 /**
  * Installs every jar in the home's {@code bundles} folder, and hands the arguments to the service that the tools bundle
@@ -77,6 +78,9 @@ public final class Launcher {
                 storage.resolve("felix").toString(),
                 "felix.cache.locking",
                 "false",
+                // Handing its small tasks to a pool of threads takes longer than doing them.
+                "felix.resolver.parallelism",
+                "1",
                 "felix.log.logger",
                 new ErrorStreamLogger()));
         framework.start();
@@ -122,6 +126,8 @@ public final class Launcher {
     }
 
     private static void start(BundleContext context, long afterId) {
+        // In one pass, which is quicker than one for each. A bundle that does not resolve is reported as it starts.
+        context.getBundle().adapt(FrameworkWiring.class).resolveBundles(null);
         for (Bundle bundle : Stream.of(context.getBundles()).sorted().toList()) {
             try {
                 if (bundle.getBundleId() > afterId

@@ -56,6 +56,13 @@ class LauncherTest extends CommandTestBase {
     }
 
     @Test
+    void takesOptionsOnSeveralLinesAndAnotherCollector() throws Exception {
+        jvmOptions = "-XX:+UseG1GC\n-Dweft.peer.timeout=7s";
+
+        assertThat(weft("settings --changed").exitsWith(0).out()).isEqualTo("peer.timeout = 7s\n");
+    }
+
+    @Test
     void aSignalStopsItAndLeavesNoStorage() throws Exception {
         Run run = weft("receive tcp://127.0.0.1:0 .");
         run.address();
