@@ -1,5 +1,6 @@
 package io.weft.distribution;
 
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 
@@ -33,6 +34,27 @@ final class Eclipse {
             }
             xml.write(folder.resolve("features/" + id(feature) + "/feature.xml"));
         }
+        Files.writeString(folder.resolve("features/" + id(features.get(0)) + "/p2.inf"), category(features));
+    }
+
+    /** Advice that adds one category with every feature. Eclipse's installer shows a site without one as empty. */
+    private static String category(List<Feature> features) {
+        var advice = new StringBuilder("""
+                units.0.id=io.weft.category
+                units.0.version=$version$
+                units.0.provides.0.namespace=org.eclipse.equinox.p2.iu
+                units.0.provides.0.name=io.weft.category
+                units.0.provides.0.version=$version$
+                units.0.properties.0.name=org.eclipse.equinox.p2.type.category
+                units.0.properties.0.value=true
+                units.0.properties.1.name=org.eclipse.equinox.p2.name
+                units.0.properties.1.value=Weft
+                """);
+        for (int i = 0; i < features.size(); i++) {
+            advice.append("units.0.requires." + i + ".namespace=org.eclipse.equinox.p2.iu\n")
+                    .append("units.0.requires." + i + ".name=" + id(features.get(i)) + ".feature.group\n");
+        }
+        return advice.toString();
     }
 
     private static String id(Feature feature) {

@@ -49,7 +49,7 @@ class BundleRulesTest {
     /** The jars in the {@code target} folders beneath one folder, as paths from it. */
     private static List<Path> built(String folder) throws IOException {
         try (Stream<Path> files = Files.walk(ROOT.resolve(folder), 4)) {
-            return files.filter(file -> file.toString().matches(".*/target/[^/]*\\.jar"))
+            return files.filter(file -> file.toString().matches(".*/target/[^/]*(?<!-sources|-javadoc)\\.jar"))
                     .map(ROOT.resolve(folder)::relativize)
                     .sorted()
                     .toList();

@@ -2,7 +2,10 @@ package io.weft.itests.enterprise;
 
 import aQute.bnd.osgi.Jar;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
 
 /** The bundles that the tests deploy. */
 final class Bundles {
@@ -10,6 +13,15 @@ final class Bundles {
 
     static Path example() throws IOException {
         return Program.built("itests/example-bundle", "weft-example-[0-9.]+\\.jar");
+    }
+
+    /** The jars that only {@code weft shell} installs, whose names match. */
+    static List<Path> ofTheShell(String pattern) throws IOException {
+        try (Stream<Path> jars = Files.list(Program.ROOT.resolve("features/container/target/home/shell"))) {
+            return jars.filter(jar -> jar.getFileName().toString().matches(pattern))
+                    .sorted()
+                    .toList();
+        }
     }
 
     /** A provider, as a later version. */

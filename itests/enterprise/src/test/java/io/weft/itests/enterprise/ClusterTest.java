@@ -92,7 +92,7 @@ class ClusterTest {
     }
 
     private void start(String name, String address) throws Exception {
-        var node = new Karaf(folder.resolve(name), "felix", Program.JDK, network.addHost(address));
+        var node = new Karaf(folder.resolve(name), "felix", Jdks.find(17), network.addHost(address));
         nodes.put(name, node);
         node.configure("io.weft.cfg", "link.secret = the secret of the cluster test");
         node.configure("io.weft.remote.cfg", "address = weft://" + address + ":7000");

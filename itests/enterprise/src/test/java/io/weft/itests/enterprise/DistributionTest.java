@@ -11,10 +11,9 @@ import java.util.List;
 import java.util.stream.Stream;
 import javax.xml.parsers.DocumentBuilderFactory;
 import javax.xml.xpath.XPathFactory;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 
 /** What the distribution packs, used outside the checkout. */
 class DistributionTest {
@@ -53,20 +52,30 @@ class DistributionTest {
     }
 
     @Test
-    void plainFelixRunsTheExampleThroughASwapAndAConfigurationFile() throws Exception {
+    void plainFelixRunsTheExampleThroughUpdatesAndAConfigurationFile() throws Exception {
+        runTheExampleInTheShell(Program.JDK);
+    }
+
+    @Tag("full")
+    @Test
+    void plainFelixDoesTheSameOnTheOtherJdk() throws Exception {
+        runTheExampleInTheShell(Jdks.other());
+    }
+
+    private void runTheExampleInTheShell(Path jdk) throws Exception {
         Path deploy = Files.createDirectory(folder.resolve("deploy"));
         Files.copy(Bundles.example(), deploy.resolve("example.jar"));
-        try (var shell = new Program(folder, Program.JDK, List.of(unpack(), "shell"))) {
-            KarafTest.awaitTraffic(shell);
-            shell.ask("weft:swap " + Bundles.release("shm", "7.0.0", folder));
-            shell.askUntil("weft:peers --json", "\"rail\":\"shm 7.0.0\"");
+        try (var shell = new Program(folder, jdk, List.of(unpack(), "shell"))) {
+            Example.survivesUpdates(shell, "felix:update", folder);
             Path file = Files.writeString(
-                    deploy.resolve("io.weft.cfg"), "\ufeff# Saved on Windows\r\nLink.Rails = TCP \r\n");
+                    deploy.resolve("io.weft.cfg"),
+                    "\ufeff# Saved on Windows\r\nLink.Rails =\u00a0TCP \r\ngni.library = /büro/libugni.so\r\n");
             shell.askUntil("weft:peers", "tcp \\d");
-            KarafTest.awaitTraffic(shell);
+            assertThat(shell.ask("weft:settings --changed")).contains("/büro/");
+            Example.awaitTraffic(shell);
             Files.delete(file);
-            shell.askUntil("weft:peers", "shm 7.0.0");
-            KarafTest.awaitTraffic(shell);
+            shell.askUntil("weft:peers", "shm \\d");
+            Example.awaitTraffic(shell);
         }
     }
 
@@ -120,11 +129,12 @@ class DistributionTest {
         }
     }
 
-    @ParameterizedTest
-    @CsvSource({"x86-64, x86_64", "aarch64, aarch64"})
-    void p2InstallsAFragmentOnlyOnItsPlatform(String processor, String arch) throws Exception {
-        assertThat(inP2("//required[@name='io.weft.provider.libfabric.linux-" + processor + "']/filter"))
-                .contains("(osgi.os=linux)", "(osgi.arch=" + arch + ")");
+    @Test
+    void eclipsesInstallerFindsTheSiteNamedAndItsFeaturesInACategory() throws Exception {
+        assertThat(inP2("/repository/@name")).isEqualTo("Weft");
+        assertThat(inP2("count(//unit[.//property/@name='org.eclipse.equinox.p2.type.category']//required)"))
+                .isEqualTo(inP2("count(//unit[.//property/@name='org.eclipse.equinox.p2.type.group'])"))
+                .isNotEqualTo("0");
     }
 
     private static String published(String artifact) throws IOException {

@@ -13,6 +13,7 @@ import java.util.stream.Stream;
 final class Karaf implements AutoCloseable {
     final Path home;
     final Program console;
+    private final boolean hasOwnConsole;
 
     /** The prefix is a command that runs its arguments elsewhere, or nothing. */
     Karaf(Path home, String framework, Path jdk, List<Object> prefix, String... systemPackages) throws Exception {
@@ -37,11 +38,31 @@ final class Karaf implements AutoCloseable {
                     Files.readString(config)
                             .replaceFirst("(?m)^org.osgi.framework.system.packages.extra *=", "$0 " + name + ","));
         }
+        hasOwnConsole = Jdks.versionOf(jdk) < 24;
+        if (!hasOwnConsole) {
+            avoidGetSubject(features);
+        }
         console = new Program(
                 home,
                 jdk,
                 Stream.concat(prefix.stream(), Stream.of(home.resolve("bin/karaf")))
                         .toList());
+    }
+
+    /** The operator guide's steps for Java 25. The first, to set {@code JAVA_OPTS}, is taken for every program. */
+    private void avoidGetSubject(Path features) throws IOException {
+        configure("org.apache.felix.eventadmin.impl.EventAdmin.cfg", "org.apache.felix.eventadmin.AddSubject=false");
+        Files.writeString(features, Files.readString(features).replaceAll("(?m)^ +shell/.*\n", ""));
+        for (Path jar : Bundles.ofTheShell(".*gogo.*")) {
+            deploy(jar);
+        }
+    }
+
+    /** Moves it in whole, since the folder is watched. */
+    void deploy(Path file) throws IOException {
+        Files.move(
+                Files.copy(file, home.resolve("arriving")),
+                home.resolve("deploy").resolve(file.getFileName()));
     }
 
     /** Adds lines to a file in {@code etc}, where the last value of a key counts. */
@@ -53,12 +74,24 @@ final class Karaf implements AutoCloseable {
                 StandardOpenOption.APPEND);
     }
 
-    /** Installing JNA restarts the console, which may swallow what is typed meanwhile. */
     void installKar() throws Exception {
+        Path kar = Program.built("features/distribution", "weft-[0-9.]+\\.kar");
+        if (hasOwnConsole) {
+            installByCommand(kar);
+        } else {
+            console.await(console::output, output -> output.contains("g! "));
+            deploy(kar);
+            console.askUntil("weft:info", "link \\d");
+        }
+    }
+
+    /** Installing JNA restarts the console, which may swallow what is typed meanwhile. */
+    private void installByCommand(Path kar) throws Exception {
         console.await(console::output, output -> output.contains("karaf@root"));
+        // The prompt comes before the boot features have all started.
+        console.await(this::log, log -> log.contains("| Done."));
         int done = log().split("\\| Done\\.", -1).length;
-        console.type("kar:install "
-                + Program.built("features/distribution", "weft-[0-9.]+\\.kar").toUri());
+        console.type("kar:install " + kar.toUri());
         console.await(
                 () -> log() + console.output(),
                 log -> log.split("\\| Done\\.", -1).length > done || log.contains("Unable to resolve"));
@@ -75,11 +108,13 @@ final class Karaf implements AutoCloseable {
         return Files.readString(home.resolve("data/log/karaf.log"));
     }
 
-    /** Updates a provider with Karaf's own command, and waits until link is on the new version. */
+    String updateCommand() {
+        return hasOwnConsole ? "bundle:update" : "felix:update";
+    }
+
+    /** Updates a provider, and waits until link is on the new version. */
     void update(String provider, String version) throws Exception {
-        console.ask("bundle:update io.weft.provider." + provider + " "
-                + Bundles.release(provider, version, home).toUri());
-        console.askUntil("weft:peers", provider + " " + version);
+        Example.update(console, updateCommand(), provider, version, home);
     }
 
     @Override

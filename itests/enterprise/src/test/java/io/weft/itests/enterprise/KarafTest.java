@@ -2,9 +2,11 @@ package io.weft.itests.enterprise;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Pattern;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -17,39 +19,53 @@ class KarafTest {
     @ParameterizedTest
     @ValueSource(strings = {"felix", "equinox"})
     void installsTheKarAndUpdatesAProviderUnderTraffic(String framework) throws Exception {
-        try (var karaf = new Karaf(folder, framework, Program.JDK, List.of())) {
-            updateUnderTraffic(karaf);
-        }
+        updateUnderTraffic(framework, Program.JDK);
+    }
+
+    @Tag("full")
+    @ParameterizedTest
+    @ValueSource(strings = {"felix", "equinox"})
+    void doesTheSameOnTheOtherJdk(String framework) throws Exception {
+        updateUnderTraffic(framework, Jdks.other());
     }
 
     @Test
     void takesConfigurationAndEveryFeatureUnderTraffic() throws Exception {
         // Micrometer imports this package.
-        try (var karaf = new Karaf(folder, "felix", Program.JDK, List.of(), "com.sun.management")) {
+        try (var karaf = new Karaf(folder, "felix", Jdks.find(17), List.of(), "com.sun.management")) {
             startTraffic(karaf);
             configureUnderTraffic(karaf);
             installEveryFeature(karaf);
         }
     }
 
-    private static void startTraffic(Karaf karaf) throws Exception {
-        karaf.installKar();
-        karaf.console.ask("bundle:install -s " + Bundles.example().toUri());
-        awaitTraffic(karaf.console);
+    @Tag("full")
+    @Test
+    void takesConfigurationAndAFeatureFromFilesOnJdk25() throws Exception {
+        try (var karaf = new Karaf(folder.resolve("karaf"), "felix", Jdks.find(25), List.of())) {
+            startTraffic(karaf);
+            karaf.configure("io.weft.cfg", "link.rails = efa");
+            karaf.deploy(Files.writeString(folder.resolve("more.xml"), """
+                    <features name="more" xmlns="http://karaf.apache.org/xmlns/features/v1.6.0">
+                      <feature name="more" install="auto"><feature>weft-efa</feature></feature>
+                    </features>
+                    """));
+            karaf.console.askUntil("weft:peers", "efa \\d");
+            Example.awaitTraffic(karaf.console);
+        }
     }
 
-    private static void updateUnderTraffic(Karaf karaf) throws Exception {
-        Program console = karaf.console;
-        startTraffic(karaf);
-        for (int i = 1; i <= 3; i++) {
-            karaf.update("shm", "7.0." + i);
-            awaitTraffic(console);
+    private static void startTraffic(Karaf karaf) throws Exception {
+        karaf.installKar();
+        karaf.deploy(Bundles.example());
+        Example.awaitTraffic(karaf.console);
+    }
+
+    private void updateUnderTraffic(String framework, Path jdk) throws Exception {
+        try (var karaf = new Karaf(folder, framework, jdk, List.of())) {
+            startTraffic(karaf);
+            Example.survivesUpdates(karaf.console, karaf.updateCommand(), folder);
         }
-        assertThat(console.ask("weft:swap " + Bundles.release("shm", "8.0.0", karaf.home)))
-                .contains("7.0.3 -> 8.0.0");
-        awaitTraffic(console);
-        assertThat(console.ask("weft:stats")).containsPattern("link +swaps +[1-9]");
-        assertThat(console.ask("weft:top -n 1")).contains("MSGS OUT/s", "weft://127.0.0.1:");
     }
 
     private static void configureUnderTraffic(Karaf karaf) throws Exception {
@@ -61,7 +77,7 @@ class KarafTest {
         assertThat(console.ask("weft:settings --changed")).contains("link.rails = tcp", "link.tls.password = (hidden)");
         assertThat(console.ask("config:meta io.weft")).containsPattern("shm.ring.size .*String");
         assertThat(console.ask("service:list -a") + karaf.log()).doesNotContain("hunter2");
-        awaitTraffic(console);
+        Example.awaitTraffic(console);
     }
 
     private static void installEveryFeature(Karaf karaf) throws Exception {
@@ -81,20 +97,6 @@ class KarafTest {
                 .doesNotContain("Installed", isArm ? "x86-64" : "aarch64");
         console.askUntil("service:list org.apache.felix.hc.api.HealthCheck", "hc.name = Weft");
         assertThat(karaf.log()).doesNotContain("activate method has thrown", "Error during instantiation");
-        awaitTraffic(console);
-    }
-
-    /** Waits for another thousand numbers, with none lost, repeated or out of order so far. */
-    static void awaitTraffic(Program console) throws Exception {
-        long start = received(console);
-        console.await(() -> received(console), count -> count > start + 1000);
-    }
-
-    private static long received(Program console) throws Exception {
-        var counts =
-                Pattern.compile("received (\\d+) faults (\\d+)").matcher(console.askUntil("example:count", "received"));
-        assertThat(counts.find()).isTrue();
-        assertThat(counts.group(2)).as("faults").isEqualTo("0");
-        return Long.parseLong(counts.group(1));
+        Example.awaitTraffic(console);
     }
 }
