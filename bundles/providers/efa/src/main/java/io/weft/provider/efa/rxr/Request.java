@@ -21,6 +21,9 @@ final class Request implements Rendezvous {
     int unasked;
     int gathered;
 
+    /** The {@link Tiling} weight of what has been gathered. */
+    long weight;
+
     /** Whether it stands for a write that the device has done, and has no packet. */
     boolean landed;
 

@@ -65,6 +65,7 @@ final class Responder {
         request.landed = false;
         request.unasked = unasked;
         request.gathered = 0;
+        request.weight = 0;
         return request;
     }
 
@@ -221,6 +222,7 @@ final class Responder {
         Sinks.Transfer transfer = sinks.open(target.bytes, packet.header.length);
         transfer.request = request;
         transfer.received = request.unasked;
+        transfer.weight = request.weight;
         transfer.sendId = packet.get(Field.SEND_ID);
         if (reads) {
             read(request, transfer, wanted);

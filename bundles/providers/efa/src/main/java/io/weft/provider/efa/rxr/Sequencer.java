@@ -141,6 +141,10 @@ final class Sequencer {
         int length = packet.payloadLength;
         Protocol.require(
                 length <= request.unasked - Math.max(position, request.gathered), "a segment lies outside its message");
+        request.weight += Tiling.weight(position, length);
+        Protocol.require(
+                request.gathered + length < request.unasked || request.weight == Tiling.weight(0, request.unasked),
+                "its segments overlap");
         if (request.target != null) {
             request.target.bytes.copyFrom(position, source, packet.payloadOffset, length);
         } else {

@@ -25,6 +25,9 @@ final class Sinks {
         int window;
         int sendId;
 
+        /** The {@link Tiling} weight of what has been received. */
+        long weight;
+
         @Override
         public void finished(@Nullable Failure failure) {
             finish(this, failure);
@@ -46,6 +49,7 @@ final class Sinks {
         transfer.bytes = bytes;
         transfer.length = length;
         transfer.received = 0;
+        transfer.weight = 0;
         transfer.window = 0;
         return transfer;
     }
@@ -95,6 +99,10 @@ final class Sinks {
                         && length <= transfer.window
                         && length <= transfer.length - position,
                 "it sent data that was not asked for");
+        transfer.weight += Tiling.weight(position, length);
+        Protocol.require(
+                transfer.received + length < transfer.length || transfer.weight == Tiling.weight(0, transfer.length),
+                "its segments overlap");
         if (packet.type == PacketType.READRSP) {
             transfer.sendId = packet.get(Field.SEND_ID);
         }

@@ -142,6 +142,23 @@ class ProtocolTest {
     }
 
     @Test
+    void aRepeatedSegmentDoesNotStandInForAMissingOne() {
+        for (PacketType request : List.of(PacketType.MEDIUM_RTM, PacketType.DC_MEDIUM_RTM, PacketType.LONGCTS_RTM)) {
+            Bench bench = ready(0);
+            Packet packet = packet(request, PEER).set(Field.LENGTH, 2);
+            if (!request.isSegmented()) {
+                bench.receive(packet);
+                packet = packet(PacketType.CTSDATA, PEER).set(Field.SEGMENT_LENGTH, 1);
+            }
+            bench.receive(packet, (byte) 7);
+            assertThat(bench.losses).isEmpty();
+            bench.receive(packet, (byte) 7);
+            assertThat(bench.losses).singleElement().asString().contains("its segments overlap");
+            assertThat(bench.delivered).isEmpty();
+        }
+    }
+
+    @Test
     void oneStrangerTooManyPushesOutTheOldest() {
         Bench bench = new Bench(0, PEER);
         List<Bench.Wire> wires = new ArrayList<>();
