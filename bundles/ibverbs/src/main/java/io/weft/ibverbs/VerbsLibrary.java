@@ -14,8 +14,10 @@ import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.LongConsumer;
 
@@ -30,6 +32,7 @@ public final class VerbsLibrary implements AutoCloseable {
             Setting.text("rdmacm.library", "librdmacm.so.1", "The name or path of librdmacm.");
 
     private static final Path KERNEL_DEVICES = Path.of("/sys/class/infiniband_verbs");
+    private static final String WITNESS = "ibv_open_device";
     private static final int GIDS_READ = 32;
     private static final int SMALLEST_MTU = 256;
     private static final int F_GETFL = 3;
@@ -37,6 +40,7 @@ public final class VerbsLibrary implements AutoCloseable {
     private static final int O_NONBLOCK = 0x800;
 
     private final List<NativeBinding> bindings = new CopyOnWriteArrayList<>();
+    private final Map<Class<?>, NativeBinding> companions = new HashMap<>();
 
     private VerbsLibrary() {}
 
@@ -69,8 +73,37 @@ public final class VerbsLibrary implements AutoCloseable {
      * @throws WeftException {@code UNAVAILABLE}, with the cause and the cure
      */
     public void bindConnectionManager(Settings settings) {
-        bindings.add(
-                NativeBinding.toSystemLibrary(Cm.class, settings.get(CM_LIBRARY), "install rdma-core (librdmacm1)"));
+        bindCompanion(Cm.class, CM_LIBRARY, settings, "install rdma-core (librdmacm1)");
+    }
+
+    /**
+     * Binds a library that shares devices and contexts with libibverbs, such as a vendor's, until this one closes. It
+     * must be linked to this very libibverbs: it follows pointers in the private parts of what it is given.
+     *
+     * @throws WeftException {@code UNAVAILABLE}, with the cause and the cure
+     */
+    public synchronized NativeBinding bindCompanion(
+            Class<?> calls, Setting<String> name, Settings settings, String cure) {
+        NativeBinding companion = companions.get(calls);
+        if (companion != null) {
+            return companion;
+        }
+        companion = NativeBinding.toSystemLibrary(calls, settings.get(name), cure);
+        try {
+            // A library's handle also finds the functions of those that it is linked to.
+            if (companion.address(WITNESS) != bindings.get(0).address(WITNESS)) {
+                throw new WeftException(
+                        ErrorCode.UNAVAILABLE,
+                        settings.get(name) + " is linked to another libibverbs than " + settings.get(LIBRARY) + "; set "
+                                + name.key() + " and " + LIBRARY.key() + " to libraries of one build");
+            }
+        } catch (WeftException foreign) {
+            companion.close();
+            throw foreign;
+        }
+        bindings.add(companion);
+        companions.put(calls, companion);
+        return companion;
     }
 
     /**
@@ -197,7 +230,8 @@ public final class VerbsLibrary implements AutoCloseable {
 
     /** No thread may be inside a call that this made possible. */
     @Override
-    public void close() {
+    public synchronized void close() {
+        companions.clear();
         bindings.forEach(NativeBinding::close);
         bindings.clear();
     }

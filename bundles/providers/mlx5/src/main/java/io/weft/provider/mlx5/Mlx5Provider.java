@@ -54,10 +54,7 @@ public final class Mlx5Provider extends RdmaProvider {
             if (System.getenv("MLX5_QP_SIGNATURE") != null) {
                 throw new WeftException(ErrorCode.UNAVAILABLE, "MLX5_QP_SIGNATURE changes the rings' format; unset it");
             }
-            if (bindings.isEmpty()) {
-                bindings.add(NativeBinding.toSystemLibrary(
-                        Mlx5dv.class, settings.get(LIBRARY), "install ibverbs-providers"));
-            }
+            verbs.bindCompanion(Mlx5dv.class, LIBRARY, settings, "install ibverbs-providers");
             List<DevicePort> cards =
                     active.stream().filter(port -> isConnectX(verbs, port)).toList();
             if (cards.isEmpty()) {
@@ -65,7 +62,7 @@ public final class Mlx5Provider extends RdmaProvider {
                         ErrorCode.UNAVAILABLE,
                         "none of " + active.stream().map(DevicePort::name).toList() + " is a ConnectX-4 or later");
             }
-            if (bindings.size() == 1) {
+            if (bindings.isEmpty()) {
                 bindings.add(NativeBinding.toFragment(Doorbells.class, "weft_mlx5"));
             }
             return cards;

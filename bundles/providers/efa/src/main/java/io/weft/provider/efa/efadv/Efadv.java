@@ -14,6 +14,7 @@ import io.weft.spi.Settings;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** The loaded libraries, and the EFA devices that they find. Thread-safe, but for {@link #close}. */
 public final class Efadv implements AutoCloseable {
@@ -74,8 +75,8 @@ public final class Efadv implements AutoCloseable {
     private static final class Libefa {}
 
     private final VerbsLibrary verbs;
-    private final List<NativeBinding> bindings = new ArrayList<>();
     private final List<Adapter> adapters = new ArrayList<>();
+    private @Nullable NativeBinding fragment;
     private long createQueuePair;
     private long extendQueuePair;
     private long queryAddressHandle;
@@ -107,10 +108,8 @@ public final class Efadv implements AutoCloseable {
         if (ports.isEmpty()) {
             throw new WeftException(ErrorCode.UNAVAILABLE, NO_EFA);
         }
-        NativeBinding libefa =
-                NativeBinding.toSystemLibrary(Libefa.class, settings.get(LIBRARY), "install rdma-core 28 or later");
-        bindings.add(libefa);
-        bindings.add(NativeBinding.toFragment(Calls.class, "weft_efa"));
+        NativeBinding libefa = verbs.bindCompanion(Libefa.class, LIBRARY, settings, "install rdma-core 28 or later");
+        fragment = NativeBinding.toFragment(Calls.class, "weft_efa");
         createQueuePair = libefa.address("efadv_create_qp_ex");
         extendQueuePair = libefa.address("ibv_qp_to_qp_ex");
         queryAddressHandle = libefa.address("efadv_query_ah");
@@ -169,7 +168,9 @@ public final class Efadv implements AutoCloseable {
     /** Unloads the fragment, once every domain has closed. */
     @Override
     public void close() {
-        bindings.forEach(NativeBinding::close);
+        if (fragment != null) {
+            fragment.close();
+        }
         verbs.close();
     }
 }
