@@ -7,11 +7,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.weft.api.Address;
+import io.weft.api.Allocation;
 import io.weft.api.CompletionLevel;
 import io.weft.api.ErrorCode;
 import io.weft.api.FabricInfo;
+import io.weft.api.MemoryRegion;
 import io.weft.api.Operation;
 import io.weft.api.Weft;
+import io.weft.api.WeftException;
 import io.weft.provider.efa.EfaProvider;
 import io.weft.spi.Setting;
 import io.weft.spi.Settings;
@@ -46,7 +49,11 @@ class DeviceTest {
     }
 
     private void transfer(int length) throws InterruptedException {
-        ByteBuffer memory = receiver.expect(blank(length), UNTAGGED);
+        transfer(length, blank(length));
+    }
+
+    private void transfer(int length, ByteBuffer memory) throws InterruptedException {
+        receiver.expect(memory, UNTAGGED);
         sender.send(length);
         receiver.done();
         sender.done();
@@ -66,6 +73,53 @@ class DeviceTest {
         StandIn.refuse(HUGE);
         transfer(HUGE);
         assertThat(sender.counter("efa.sent.longcts_rtm")).isOne();
+    }
+
+    @Test
+    void anAllocationStaysRegisteredUntilItCloses() throws Exception {
+        transfer(8);
+        int before = StandIn.openObjects();
+        try (Allocation target = receiver.endpoint.domain().allocate(2 * HUGE)) {
+            transfer(HUGE, target.buffer().slice(0, HUGE));
+            assertThat(StandIn.openObjects()).isEqualTo(before + 1);
+            StandIn.refuse(2 * HUGE);
+            transfer(HUGE, target.buffer().slice(HUGE, HUGE));
+            assertThat(StandIn.openObjects()).isEqualTo(before + 1);
+            assertThat(receiver.counter("efa.device.reads")).isEqualTo(2);
+        }
+        assertThat(StandIn.openObjects()).isEqualTo(before);
+    }
+
+    @Test
+    void idleRegistrationsMakeWayForOneThatIsRefused() throws Exception {
+        try (Allocation target = receiver.endpoint.domain().allocate(HUGE)) {
+            transfer(HUGE, target.buffer());
+            int whileKept = StandIn.openObjects();
+            StandIn.refuse(12_345);
+            assertThatThrownBy(() -> receiver.expose(blank(12_345))).isInstanceOf(WeftException.class);
+            assertThat(StandIn.openObjects()).isEqualTo(whileKept - 1);
+        }
+    }
+
+    @Test
+    void anAllocationServesAgainAfterAReadIntoItWasGivenUp() throws Exception {
+        MemoryRegion source = receiver.expose(pattern(HUGE));
+        try (Allocation target = sender.endpoint.domain().allocate(HUGE)) {
+            for (int round = 0; round < 5; round++) {
+                sender.post(
+                        new Operation().read(sender.peer).remote(source.address(), HUGE, source.key()),
+                        target.buffer());
+                sender.done();
+                assertThat(target.buffer().mismatch(pattern(HUGE))).isEqualTo(-1);
+                sender.post(
+                        new Operation().read(sender.peer).remote(source.address(), HUGE, source.key()),
+                        target.buffer());
+                sender.endpoint.addresses().remove(sender.peer);
+                sender.ended();
+                target.buffer().put(0, blank(HUGE), 0, HUGE);
+                meet();
+            }
+        }
     }
 
     @Test

@@ -90,6 +90,12 @@ final class Station implements AutoCloseable {
         return endpoint.completions().readError().failure();
     }
 
+    /** Waits for an operation that may end either way. */
+    void ended() throws InterruptedException {
+        assertThat(endpoint.completions().poll(batch, PATIENCE)).isNotZero();
+        endpoint.completions().readError();
+    }
+
     long counter(String name) {
         return endpoint.peers().stream()
                 .mapToLong(status -> status.counters().getOrDefault(name, 0L))

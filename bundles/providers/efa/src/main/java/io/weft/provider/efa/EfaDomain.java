@@ -8,6 +8,7 @@ import io.weft.spi.EndpointSpec;
 import io.weft.spi.Lower;
 import io.weft.spi.Region;
 import io.weft.spi.RegionBinding;
+import io.weft.spi.SharedMemory;
 import io.weft.spi.Transport;
 import io.weft.spi.TransportDomain;
 import org.jspecify.annotations.Nullable;
@@ -33,6 +34,11 @@ final class EfaDomain implements TransportDomain {
     @Override
     public @Nullable RegionBinding register(Region region) {
         return layer.register(region);
+    }
+
+    @Override
+    public void allocationClosing(SharedMemory allocation) {
+        layer.allocationClosing(allocation);
     }
 
     @Override

@@ -83,6 +83,8 @@ final class EfaSettings {
             EfadvLayer.SEND_PACKETS,
             EfadvLayer.RECEIVE_PACKETS,
             EfadvLayer.LONGEST_BACKOFF,
+            EfadvLayer.CACHE_ENTRIES,
+            EfadvLayer.CACHE_SIZE,
             Efadv.LIBRARY,
             VerbsLibrary.LIBRARY);
 

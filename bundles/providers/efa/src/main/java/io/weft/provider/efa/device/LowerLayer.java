@@ -3,6 +3,7 @@ package io.weft.provider.efa.device;
 import io.weft.spi.EndpointSpec;
 import io.weft.spi.Region;
 import io.weft.spi.RegionBinding;
+import io.weft.spi.SharedMemory;
 import org.jspecify.annotations.Nullable;
 
 /** What makes one domain's devices. Used under the gate. */
@@ -18,6 +19,9 @@ public interface LowerLayer {
     default @Nullable RegionBinding register(Region region) {
         return null;
     }
+
+    /** As {@link TransportDomain#allocationClosing}. */
+    default void allocationClosing(SharedMemory allocation) {}
 
     /** Closes it, after its devices. */
     default void close() {}

@@ -32,11 +32,14 @@ public interface Rdma {
     /** The most bytes in one piece of work. */
     int largestWork();
 
-    /** Registers part of a direct buffer. Returns false if the device or the system refuses. */
-    boolean register(ByteBuffer buffer, int offset, int length, Use use, Registration answer);
+    /** Registers part of a direct buffer, for work with one peer. Returns false if the device or the system refuses. */
+    boolean register(Path user, ByteBuffer buffer, int offset, int length, Use use, Registration answer);
 
-    /** Ends the device's access at once: work that still needs the memory fails. Harmless if nothing is registered. */
+    /** No work needs the memory any more. A peer's access ends at once. Harmless if nothing is registered. */
     void release(Registration registration);
+
+    /** As {@link #release}, while work may be under way: all of that path's that needs the memory fails. */
+    void revoke(Registration registration);
 
     /** Returns false if the device is full, which it is only until some of its work or packets return. */
     boolean start(Path path, Work work);

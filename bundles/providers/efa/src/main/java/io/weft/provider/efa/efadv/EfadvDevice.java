@@ -341,17 +341,26 @@ final class EfadvDevice implements Device, Rdma, Source {
     }
 
     @Override
-    public boolean register(ByteBuffer buffer, int offset, int length, Use use, Registration answer) {
+    public boolean register(Path user, ByteBuffer buffer, int offset, int length, Use use, Registration answer) {
         int access = switch (use) {
             case LOCAL_SOURCE -> 0;
             case LOCAL_TARGET -> VerbsAbi.IBV_ACCESS_LOCAL_WRITE;
             case REMOTE_SOURCE -> VerbsAbi.IBV_ACCESS_REMOTE_READ;
         };
-        return layer.register(Addresses.of(buffer) + offset, length, access, answer);
+        long start = Addresses.of(buffer) + offset;
+        return (use != Use.REMOTE_SOURCE && layer.kept.lend(user, start, length, answer))
+                || layer.register(start, length, access, answer);
     }
 
     @Override
     public void release(Registration registration) {
+        KeptRegistrations.takeBack(registration, false);
+        EfadvLayer.release(registration);
+    }
+
+    @Override
+    public void revoke(Registration registration) {
+        KeptRegistrations.takeBack(registration, true);
         EfadvLayer.release(registration);
     }
 

@@ -19,6 +19,7 @@ import io.weft.spi.EndpointSpec;
 import io.weft.spi.Region;
 import io.weft.spi.RegionBinding;
 import io.weft.spi.Setting;
+import io.weft.spi.SharedMemory;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.Set;
@@ -32,10 +33,15 @@ public final class EfadvLayer implements LowerLayer {
             "efa.receive.packets", 256, 2, 8192, "The receives that an endpoint keeps posted on a device.");
     public static final Setting<Duration> LONGEST_BACKOFF =
             Setting.duration("efa.backoff.limit", "1s", "The longest wait for a peer that has no receive posted.");
+    public static final Setting<Integer> CACHE_ENTRIES =
+            Setting.count("efa.cache.entries", 1024, 0, 1 << 20, "Allocations that a domain keeps registered.");
+    public static final Setting<Long> CACHE_SIZE = Setting.size(
+            "efa.cache.size", "4 GiB", 0, 1L << 50, "Bytes of allocations that a domain keeps registered.");
 
     final Efadv library;
     final Efadv.Adapter adapter;
     final DomainContext context;
+    final KeptRegistrations kept;
     private final Set<Long> regions = new HashSet<>();
     private long deviceContext;
     private long protectionDomain;
@@ -44,6 +50,7 @@ public final class EfadvLayer implements LowerLayer {
         this.library = library;
         this.adapter = adapter;
         this.context = context;
+        kept = new KeptRegistrations(this);
     }
 
     long deviceContext() {
@@ -61,8 +68,13 @@ public final class EfadvLayer implements LowerLayer {
         return protectionDomain;
     }
 
-    /** Returns false, and leaves {@code errno}, if the device refuses. */
+    /** As {@link #pin}, but idle registrations make way. */
     boolean register(long address, int length, int access, Registration answer) {
+        return pin(address, length, access, answer) || (kept.cache.flush() && pin(address, length, access, answer));
+    }
+
+    /** Returns false, and leaves {@code errno}, if the device refuses. */
+    boolean pin(long address, int length, int access, Registration answer) {
         long mr = Ibv.ibv_reg_mr(protectionDomain(), address, length, access);
         if (mr != 0) {
             answer.handle = mr;
@@ -129,7 +141,13 @@ public final class EfadvLayer implements LowerLayer {
     }
 
     @Override
+    public void allocationClosing(SharedMemory allocation) {
+        kept.cache.allocationClosing(allocation);
+    }
+
+    @Override
     public void close() {
+        kept.cache.close();
         regions.forEach(Ibv::ibv_dereg_mr);
         regions.clear();
         if (protectionDomain != 0) {

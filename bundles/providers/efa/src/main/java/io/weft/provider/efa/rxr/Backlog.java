@@ -25,6 +25,10 @@ final class Backlog {
         this.limit = limit;
     }
 
+    boolean isEmpty() {
+        return held == 0;
+    }
+
     boolean isFull() {
         return held >= limit;
     }

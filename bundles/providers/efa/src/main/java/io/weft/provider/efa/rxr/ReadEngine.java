@@ -118,16 +118,16 @@ final class ReadEngine {
      */
     void readAndCopy(Path path, Segments local, Header remote, int start, int end, Client client) {
         if (bounce == null) {
-            makeBounceBuffer();
+            makeBounceBuffer(path);
         }
         Entry entry = create(path, local, remote, start, end, client);
         entry.bounces = true;
         enqueue(entry);
     }
 
-    private void makeBounceBuffer() {
+    private void makeBounceBuffer(Path path) {
         ByteBuffer memory = ByteBuffer.allocateDirect(BOUNCE_COUNT * BOUNCE_SIZE);
-        if (!rdma.register(memory, 0, memory.capacity(), Rdma.Use.LOCAL_TARGET, bounceRegistration)) {
+        if (!rdma.register(path, memory, 0, memory.capacity(), Rdma.Use.LOCAL_TARGET, bounceRegistration)) {
             throw new WeftException(ErrorCode.LIMIT, "the device registers no more memory; raise ulimit -l");
         }
         bounce = memory;
@@ -159,7 +159,9 @@ final class ReadEngine {
     }
 
     private boolean register(Entry entry, Rdma.Use use) {
-        if (!entry.registrations.register(rdma, entry.local, entry.start, entry.end, Operation.MAX_SEGMENTS, use)) {
+        Path path = Objects.requireNonNull(entry.path);
+        if (!entry.registrations.register(
+                rdma, path, entry.local, entry.start, entry.end, Operation.MAX_SEGMENTS, use)) {
             release(entry);
             return false;
         }
@@ -260,9 +262,10 @@ final class ReadEngine {
                 stop(entry);
                 entry.client = null;
                 entry.local = NOTHING;
-                entry.registrations.release();
                 if (entry.finished == entry.submitted) {
                     release(entry);
+                } else {
+                    entry.registrations.revoke();
                 }
             }
         }

@@ -1,6 +1,7 @@
 package io.weft.provider.efa.rxr;
 
 import io.weft.api.Operation;
+import io.weft.provider.efa.device.Path;
 import io.weft.provider.efa.device.Rdma;
 import io.weft.provider.efa.device.Registration;
 import io.weft.spi.Header;
@@ -24,7 +25,7 @@ final class Registrations {
     }
 
     /** Registers all between two positions in at most so many pieces, or nothing. */
-    boolean register(Rdma device, Segments bytes, int from, int end, int most, Rdma.Use use) {
+    boolean register(Rdma device, Path user, Segments bytes, int from, int end, int most, Rdma.Use use) {
         rdma = device;
         if (span == null) {
             span = new Span();
@@ -37,7 +38,12 @@ final class Registrations {
                     || !bytes.locate(position, span)
                     || !span.buffer.isDirect()
                     || !device.register(
-                            span.buffer, span.offset, Math.min(span.length, end - position), use, pieces.get(count))) {
+                            user,
+                            span.buffer,
+                            span.offset,
+                            Math.min(span.length, end - position),
+                            use,
+                            pieces.get(count))) {
                 release();
                 return false;
             }
@@ -63,6 +69,13 @@ final class Registrations {
         ranges.remoteCount = 0;
         for (int i = 0; i < count; i++) {
             ranges.addRemote(pieces.get(i).address, lengths[i], Integer.toUnsignedLong(pieces.get(i).remoteKey));
+        }
+    }
+
+    /** Takes the memory from work that is under way. */
+    void revoke() {
+        while (count > 0) {
+            Objects.requireNonNull(rdma).revoke(pieces.get(--count));
         }
     }
 

@@ -77,7 +77,7 @@ final class Sources {
     /** Lets the peer's device read a transfer's bytes. Returns false if they cannot be registered. */
     boolean offer(Transfer transfer, Rdma rdma) {
         boolean offered = transfer.offered.register(
-                rdma, transfer.bytes, 0, transfer.bytes.length(), Packet.MAX_RANGES, Rdma.Use.REMOTE_SOURCE);
+                rdma, peer.path, transfer.bytes, 0, transfer.bytes.length(), Packet.MAX_RANGES, Rdma.Use.REMOTE_SOURCE);
         offers += offered ? 1 : 0;
         return offered;
     }

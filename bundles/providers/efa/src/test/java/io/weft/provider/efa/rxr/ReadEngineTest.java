@@ -27,6 +27,7 @@ class ReadEngineTest implements Rdma {
     private int depth = 100;
     private int registrationLimit = 100;
     private int registered;
+    private int revoked;
 
     @Override
     public boolean writes() {
@@ -40,7 +41,7 @@ class ReadEngineTest implements Rdma {
 
     /** A buffer's capacity stands for its address. */
     @Override
-    public boolean register(ByteBuffer buffer, int offset, int length, Use use, Registration answer) {
+    public boolean register(Path user, ByteBuffer buffer, int offset, int length, Use use, Registration answer) {
         if (registered == registrationLimit) {
             return false;
         }
@@ -53,6 +54,12 @@ class ReadEngineTest implements Rdma {
     public void release(Registration registration) {
         registered -= registration.handle == 0 ? 0 : 1;
         registration.handle = 0;
+    }
+
+    @Override
+    public void revoke(Registration registration) {
+        revoked++;
+        release(registration);
     }
 
     @Override
@@ -148,6 +155,7 @@ class ReadEngineTest implements Rdma {
         read(0);
         engine.abandon(path);
         assertThat(registered).isZero();
+        assertThat(revoked).as("those of the read that had begun").isEqualTo(2);
         returnAll();
         assertThat(started).hasSize(2);
         assertThat(outcomes).isEmpty();
