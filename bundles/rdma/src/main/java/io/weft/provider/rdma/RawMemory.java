@@ -58,7 +58,8 @@ final class RawMemory {
         } catch (WeftException refused) {
             return waitsOrThrows(refused);
         }
-        return stage(lease, length);
+        // Only a receive can be longer, and no message is.
+        return stage(lease, Math.min(length, RdmaProvider.LONGEST_REQUEST));
     }
 
     /** As {@link #take}, always for a copy. */

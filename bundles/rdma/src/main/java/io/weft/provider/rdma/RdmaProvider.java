@@ -33,7 +33,7 @@ public abstract class RdmaProvider implements Provider {
     /** Ports come up and get addresses while a program runs. */
     private static final long PROBE_LIFE_NANOS = TimeUnit.SECONDS.toNanos(10);
 
-    private static final int LONGEST_REQUEST = 1 << 30;
+    static final int LONGEST_REQUEST = 1 << 30;
     private static final int LARGEST_MTU = 4096;
 
     private final RdmaSettings tuning;

@@ -17,6 +17,7 @@ import io.weft.api.ErrorCode;
 import io.weft.api.Event;
 import io.weft.api.Hints;
 import io.weft.api.MemoryRegion;
+import io.weft.api.Operation;
 import io.weft.api.Weft;
 import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
@@ -115,6 +116,21 @@ record DeviceTest(String provider) {
             two.right.receive(target);
             two.right.await(1);
             assertThat(target.getLong(0)).isEqualTo(7);
+        }
+    }
+
+    @Test
+    void aReceiveThatIsLongerThanAnyMessageTakesOne() throws Exception {
+        try (Two two = new Two(provider, CONNECTED)) {
+            ByteBuffer part = ByteBuffer.allocate((1 << 30) / Operation.MAX_SEGMENTS + 1);
+            Operation receive = new Operation().receive(Endpoint.ANY_PEER);
+            for (int i = 0; i < Operation.MAX_SEGMENTS; i++) {
+                receive.buffer(part, 0, part.capacity());
+            }
+            assertThat(two.right.endpoint.post(receive)).isTrue();
+            two.left.send(ByteBuffer.allocate(8).putLong(0, 7));
+            two.right.await(1);
+            assertThat(part.getLong(0)).isEqualTo(7);
         }
     }
 
