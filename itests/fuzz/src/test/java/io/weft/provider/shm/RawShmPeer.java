@@ -17,6 +17,7 @@ final class RawShmPeer implements AutoCloseable {
     final Segment segment;
     private final SocketChannel socket;
     private long firstWord;
+    private int published;
     private int tail;
 
     RawShmPeer(Address listener) throws IOException {
@@ -43,20 +44,37 @@ final class RawShmPeer implements AutoCloseable {
                 .array();
     }
 
-    /** Adds a record if it fits. The reader sees none until {@link #publish}. */
-    void append(byte[] record) {
-        if (Records.padded(record.length) <= segment.outgoing.capacity() - tail) {
-            int held = tail == 0 ? Records.BODY : 0;
-            firstWord = tail == 0
-                    ? ByteBuffer.wrap(record).order(ByteOrder.LITTLE_ENDIAN).getLong()
-                    : firstWord;
-            segment.outgoing.put(tail + held, record, held, record.length - held);
-            tail += Records.padded(record.length);
-        }
+    int tail() {
+        return tail;
     }
 
-    void publish() throws IOException {
-        Segment.WORDS.setVolatile(segment.outgoing, 0, firstWord);
+    /** Whether a record fits before the end of the ring, with room for a word behind it. */
+    boolean fits(byte[] record) {
+        return Records.padded(record.length) < segment.outgoing.capacity() - tail;
+    }
+
+    /** Adds a record that fits. The reader sees none until {@link #publish}. */
+    void append(byte[] record) {
+        int held = tail == published ? Records.BODY : 0;
+        if (held > 0) {
+            firstWord = ByteBuffer.wrap(record).order(ByteOrder.LITTLE_ENDIAN).getLong();
+        }
+        segment.outgoing.put(tail + held, record, held, record.length - held);
+        tail += Records.padded(record.length);
+        segment.outgoing.putLong(tail, 0);
+    }
+
+    /** Goes on at the start, whether or not the reader has left that. */
+    void wrap() {
+        segment.outgoing.putLong(0, 0);
+        Segment.WORDS.setVolatile(segment.outgoing, tail, Records.word(Records.WRAP, 0, 0));
+        tail = 0;
+        published = 0;
+    }
+
+    void publish() {
+        Segment.WORDS.setVolatile(segment.outgoing, published, firstWord);
+        published = tail;
         try {
             socket.write(ByteBuffer.allocate(1));
         } catch (IOException dropped) {

@@ -8,7 +8,7 @@ import io.weft.api.ErrorCode;
 import io.weft.api.Event;
 import io.weft.api.Hints;
 import io.weft.api.Weft;
-import io.weft.itests.faults.Station;
+import io.weft.itests.fuzz.Fuzzing;
 import io.weft.spi.Header;
 import io.weft.spi.support.HeaderCodec;
 import java.nio.ByteBuffer;
@@ -58,14 +58,14 @@ class CorruptRingTest {
 
     @Test
     void aRingThatLeadsBackToItsOldRecordsEndsWithItsWriter() throws Exception {
-        Hints hints = Station.hints("shm").withSetting("unexpected.peer.limit", "64 KiB");
+        Hints hints = Fuzzing.hints("shm").withSetting("unexpected.peer.limit", "64 KiB");
         try (Endpoint endpoint = Weft.registry().openEndpoint(hints)) {
             try (RawShmPeer culprit = new RawShmPeer(endpoint.address())) {
                 culprit.append(RawShmPeer.record(Records.MESSAGE, 0, new byte[1000]));
                 culprit.append(RawShmPeer.record(Records.WRAP, 0, new byte[0]));
                 culprit.publish();
             }
-            assertThat(Station.await(endpoint, Event.PeerDown.class).failure().code())
+            assertThat(Fuzzing.await(endpoint, Event.PeerDown.class).failure().code())
                     .isEqualTo(ErrorCode.PROTOCOL);
         }
     }
@@ -74,14 +74,14 @@ class CorruptRingTest {
     @MethodSource("badRecords")
     void aBadRecordDropsOnlyItsChannelAndWhatCameBeforeStays(byte[] bad) throws Exception {
         ByteBuffer buffer = ByteBuffer.allocate(64);
-        try (Endpoint endpoint = Weft.registry().openEndpoint(Station.hints("shm"));
+        try (Endpoint endpoint = Weft.registry().openEndpoint(Fuzzing.hints("shm"));
                 RawShmPeer culprit = new RawShmPeer(endpoint.address());
                 RawShmPeer bystander = new RawShmPeer(endpoint.address())) {
             culprit.append(RawShmPeer.record(Records.MESSAGE, 0, new byte[16 + 1]));
             culprit.append(bad);
             culprit.append(RawShmPeer.record(Records.MESSAGE, 0, new byte[16 + 2]));
             culprit.publish();
-            assertThat(Station.await(endpoint, Event.PeerDown.class).failure().code())
+            assertThat(Fuzzing.await(endpoint, Event.PeerDown.class).failure().code())
                     .isEqualTo(ErrorCode.PROTOCOL);
             bystander.append(RawShmPeer.record(Records.MESSAGE, 0, new byte[16 + 3]));
             bystander.publish();
@@ -89,7 +89,7 @@ class CorruptRingTest {
             Completions batch = endpoint.completions().newBatch(1);
             for (int length : new int[] {1, 3}) {
                 endpoint.receive(buffer, 0, buffer.capacity(), Endpoint.ANY_PEER, 0);
-                assertThat(endpoint.completions().poll(batch, Station.PATIENCE)).isEqualTo(1);
+                assertThat(endpoint.completions().poll(batch, Fuzzing.PATIENCE)).isEqualTo(1);
                 assertThat(batch.length(0)).isEqualTo(length);
             }
         }

@@ -1,0 +1,201 @@
+package io.weft.itests.fuzz;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.code_intelligence.jazzer.api.FuzzedDataProvider;
+import io.weft.api.Access;
+import io.weft.api.Address;
+import io.weft.api.AtomicOp;
+import io.weft.api.Capability;
+import io.weft.api.CompletionLevel;
+import io.weft.api.CompletionQueue;
+import io.weft.api.Completions;
+import io.weft.api.Datatype;
+import io.weft.api.Domain;
+import io.weft.api.Endpoint;
+import io.weft.api.EndpointOptions;
+import io.weft.api.Event;
+import io.weft.api.EventQueue;
+import io.weft.api.Handle;
+import io.weft.api.Hints;
+import io.weft.api.MemoryRegion;
+import io.weft.api.Operation;
+import io.weft.api.RegionOptions;
+import io.weft.api.Weft;
+import java.nio.ByteBuffer;
+import java.util.BitSet;
+import java.util.List;
+
+/**
+ * The endpoint that a fuzzer's input is played to. It has receives and a region, each between guard bytes, and
+ * operations pending to the fuzzer. Closing it checks that it lived, ended each of them once, and kept within them.
+ */
+public final class Victim implements AutoCloseable {
+    /** The key of the region, whose first address is 0. */
+    public static final long KEY = 1;
+
+    /** The size of the region, and of the receive that takes the tags 0 and 1. */
+    public static final int ROOM = 64 << 10;
+
+    /** The length of its first operation, a send. Then come a read and a write of 8 bytes, and a confirmed send. */
+    public static final int LONG_MESSAGE = 100_000;
+
+    private static final int MOST_ACTS = 24;
+    private static final GuardedMemory DIRECT = new GuardedMemory(ByteBuffer.allocateDirect(2 << 20));
+    private static final GuardedMemory HEAP = new GuardedMemory(ByteBuffer.allocate(2 << 20));
+    private static final ByteBuffer SOURCE = ByteBuffer.allocateDirect(LONG_MESSAGE);
+
+    private final Domain domain;
+    private final CompletionQueue completions;
+    private final Completions batch;
+    private final EventQueue events;
+    private final Endpoint endpoint;
+    private final MemoryRegion region;
+    private final BitSet pending = new BitSet();
+    private int lastContext;
+    private int acts;
+    private long peer;
+
+    public Victim(Hints hints) {
+        domain = Weft.registry().openDomain(hints);
+        completions = domain.openCompletionQueue(512);
+        batch = completions.newBatch(1);
+        events = domain.openEventQueue();
+        endpoint = domain.openEndpoint(
+                EndpointOptions.defaults().withCompletions(completions).withEvents(events));
+        region = domain.register(
+                DIRECT.bytes,
+                DIRECT.take(ROOM),
+                ROOM,
+                RegionOptions.allowing(Access.values()).withKey(KEY));
+        postReceives();
+    }
+
+    public Address address() {
+        return endpoint.address();
+    }
+
+    private void post(Operation operation) {
+        pending.set(++lastContext, endpoint.post(operation.context(lastContext)));
+    }
+
+    private static Operation receive(GuardedMemory memory, int size) {
+        return new Operation().receive(Endpoint.ANY_PEER).buffer(memory.bytes, memory.take(size), size);
+    }
+
+    private void postReceives() {
+        post(receive(DIRECT, 10).tag(1));
+        post(receive(DIRECT, ROOM).ignore(1));
+        post(receive(DIRECT, 100));
+    }
+
+    /** Waits for the fuzzer to connect, and starts operations for it to answer. */
+    public void engage() throws InterruptedException {
+        peer = Fuzzing.await(endpoint, Event.PeerUp.class).peer();
+        startOperations();
+    }
+
+    /** Connects to the fuzzer, by starting the same operations. */
+    public void dial(Address fuzzer) {
+        meet(fuzzer);
+        startOperations();
+    }
+
+    /** Makes the fuzzer the target of {@link #act}. */
+    public void meet(Address fuzzer) {
+        peer = endpoint.addresses().insert(fuzzer);
+    }
+
+    private void startOperations() {
+        post(new Operation().send(peer).buffer(SOURCE, 0, LONG_MESSAGE).tag(1));
+        post(new Operation().read(peer).buffer(DIRECT.bytes, DIRECT.take(8), 8).remote(0, 8, KEY));
+        post(new Operation().write(peer).buffer(SOURCE, 0, 8).remote(0, 8, KEY));
+        post(new Operation().send(peer).completeAt(CompletionLevel.DELIVERY));
+    }
+
+    /** Does something that an application may do at any moment. */
+    public void act(FuzzedDataProvider data) {
+        if (++acts > MOST_ACTS) {
+            return;
+        }
+        int size = Fuzzing.size(data);
+        GuardedMemory memory = data.consumeBoolean() ? HEAP : DIRECT;
+        switch (data.consumeInt(0, 11)) {
+            case 0, 1 -> post(receive(memory, size));
+            case 2, 3 -> post(receive(memory, size).ignore(-1));
+            case 4 -> post(new Operation().send(peer).buffer(SOURCE, 0, size));
+            case 5, 6 ->
+                post(new Operation()
+                        .send(peer)
+                        .buffer(memory.bytes, 0, size)
+                        .tag(2)
+                        .completeAt(data.pickValue(
+                                new CompletionLevel[] {CompletionLevel.TRANSMIT, CompletionLevel.DELIVERY})));
+            case 7 ->
+                post(new Operation()
+                        .read(peer)
+                        .buffer(memory.bytes, memory.take(size), size)
+                        .remote(0, size, KEY));
+            case 8 -> {
+                Operation write = new Operation().write(peer).buffer(memory.bytes, 0, size);
+                post((data.consumeBoolean() ? write.data(1) : write).remote(0, size, KEY));
+            }
+            case 9 -> atomic(data.consumeBoolean(), memory);
+            case 10 -> endpoint.cancel(data.consumeInt(1, lastContext));
+            default -> {
+                if (Fuzzing.oneIn(data, 3)) {
+                    region.close();
+                }
+            }
+        }
+    }
+
+    private void atomic(boolean fetches, GuardedMemory memory) {
+        if (domain.info().has(Capability.ATOMICS)) {
+            Operation sum = new Operation()
+                    .atomic(peer, AtomicOp.SUM, Datatype.INT64)
+                    .buffer(SOURCE, 0, 8)
+                    .remote(0, 8, KEY);
+            post(fetches ? sum.result(memory.bytes, memory.take(8)) : sum);
+        }
+    }
+
+    /** On tcp, a message that waits for its receive holds up all behind it, the end of the stream included. */
+    public void receiveAnything(int messages) {
+        for (int i = 0; i < messages; i++) {
+            post(new Operation().receive(Endpoint.ANY_PEER));
+            post(new Operation().receive(Endpoint.ANY_PEER).ignore(-1));
+        }
+    }
+
+    /** Makes progress, and takes the completions that there are. */
+    public void turn() {
+        for (int count; (count = completions.poll(batch)) != 0; ) {
+            int context = (int) (count < 0 ? completions.readError().context() : batch.context(0));
+            // A peer's write with data has the context 0.
+            if (context != 0 && !pending.get(context)) {
+                throw new AssertionError("operation " + context + " ended twice");
+            }
+            pending.clear(context);
+        }
+    }
+
+    /** The fuzzer has hung up, which the endpoint must notice whatever came before. */
+    public void awaitDeparture() throws InterruptedException {
+        Fuzzing.await(endpoint, Event.PeerDown.class);
+    }
+
+    @Override
+    public void close() {
+        postReceives();
+        endpoint.close();
+        turn();
+        assertThat(pending.stream()).as("operations that never ended").isEmpty();
+        for (Event event; (event = events.poll()) != null; ) {
+            assertThat(event).isNotInstanceOf(Event.Ended.class);
+        }
+        DIRECT.checkAndReset();
+        HEAP.checkAndReset();
+        List.of(region, events, completions, domain).forEach(Handle::close);
+    }
+}
