@@ -10,6 +10,7 @@ import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
 import net.jqwik.api.Tag;
 import net.jqwik.api.Tuple;
+import net.jqwik.api.statistics.Statistics;
 
 /** Random sends, receives, peeks, cancels and swaps end as the {@link MatchingModel} says. jqwik prints the seed. */
 class MatchingModelTest {
@@ -68,6 +69,11 @@ class MatchingModelTest {
         try (ModelRun run = new ModelRun(provider)) {
             for (Step step : steps) {
                 step.action.on(run);
+            }
+            for (ModelRun.Case wanted : ModelRun.Case.values()) {
+                Statistics.label(wanted.name())
+                        .collect(run.met.contains(wanted))
+                        .coverage(runs -> runs.check(true).count(count -> count > 0));
             }
             run.finish();
         }

@@ -13,9 +13,11 @@ import io.weft.itests.faults.MatchingModel.Wish;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /**
  * Does each step on two senders and a receiver, and on the {@link MatchingModel}. Who matches whom depends only on the
@@ -28,6 +30,17 @@ final class ModelRun implements AutoCloseable {
 
     /** A completion or an error. The length is the message's own. */
     private record Ending(ErrorCode error, long tag, int length, long number, long peer) {}
+
+    /** What the runs must meet between them, for the test to mean anything. */
+    enum Case {
+        MESSAGE_FIRST,
+        RECEIVE_FIRST,
+        CANCELLED,
+        CANCELLED_TOO_LATE,
+        SWAP_AMID_MESSAGES
+    }
+
+    final Set<Case> met = EnumSet.noneOf(Case.class);
 
     private final SwappableRegistry providers = new SwappableRegistry();
     private final MatchingModel model = new MatchingModel();
@@ -71,13 +84,18 @@ final class ModelRun implements AutoCloseable {
         buffers.add(ByteBuffer.allocate(size));
         assertThat(receiver.receiveTagged(buffers.get(wish.context()), 0, size, sender, tag, ignore, wish.context()))
                 .isTrue();
+        met.add(model.peek(wish).isPresent() ? Case.MESSAGE_FIRST : Case.RECEIVE_FIRST);
         model.receive(wish);
     }
 
     void cancel(int receivesAgo) throws InterruptedException {
         settle();
         int context = buffers.size() - receivesAgo;
-        assertThat(receiver.cancel(context)).isEqualTo(model.cancel(context));
+        boolean cancelled = receiver.cancel(context);
+        assertThat(cancelled).isEqualTo(model.cancel(context));
+        if (context >= 0) {
+            met.add(cancelled ? Case.CANCELLED : Case.CANCELLED_TOO_LATE);
+        }
     }
 
     void peek(int sender, long tag, long ignore) throws InterruptedException {
@@ -94,6 +112,9 @@ final class ModelRun implements AutoCloseable {
     /** Replaces a rail, and perhaps the other one too while there is none. */
     void swap(String rail, boolean both) {
         if (provider.equals("link")) {
+            if (unsettled != null) {
+                met.add(Case.SWAP_AMID_MESSAGES);
+            }
             providers.toggle(rail);
             if (both) {
                 providers.replace(rail.equals("shm") ? "tcp" : "shm");
