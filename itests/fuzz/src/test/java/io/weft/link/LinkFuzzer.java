@@ -9,7 +9,6 @@ import io.weft.api.Address;
 import io.weft.itests.fuzz.Fuzzing;
 import io.weft.itests.fuzz.Puppet;
 import io.weft.itests.fuzz.Victim;
-import io.weft.link.ControlMessage.Type;
 import io.weft.spi.Setting;
 import io.weft.spi.Settings;
 import java.io.DataInputStream;
@@ -64,15 +63,15 @@ public final class LinkFuzzer {
         }
     }
 
-    private static byte[] message(Type type, Consumer<ByteBuffer> body) {
+    private static byte[] message(ControlMessage.Type type, Consumer<ByteBuffer> body) {
         return ControlMessage.encode(out -> ControlMessage.putBlob(
                 out, ControlMessage.encode(inner -> body.accept(inner.put((byte) type.ordinal())))));
     }
 
-    private ByteBuffer expect(Type type) throws IOException {
+    private ByteBuffer expect(ControlMessage.Type type) throws IOException {
         DataInputStream in = new DataInputStream(control.getInputStream());
         ByteBuffer body = ByteBuffer.wrap(in.readNBytes(in.readUnsignedShort()));
-        assertThat(ControlMessage.getEnum(body, Type.values())).isEqualTo(type);
+        assertThat(ControlMessage.getEnum(body, ControlMessage.Type.values())).isEqualTo(type);
         return body;
     }
 
@@ -93,7 +92,8 @@ public final class LinkFuzzer {
     }
 
     /** As {@link #say}, for a statement and its proof. The proof may be right for a statement that is damaged. */
-    private boolean prove(Type type, byte[] statement, String role, byte[] first, byte[] second) throws IOException {
+    private boolean prove(ControlMessage.Type type, byte[] statement, String role, byte[] first, byte[] second)
+            throws IOException {
         boolean spoilt = oneIn(data, 10);
         byte[] proof = SECRET.prove(role, first, second, spoilt ? spoil(statement) : statement);
         byte[] message = message(type, out -> ControlMessage.putBlob(ControlMessage.putBlob(out, statement), proof));
@@ -105,16 +105,16 @@ public final class LinkFuzzer {
 
     private void call() throws Exception {
         if (!say(message(
-                Type.HELLO,
+                ControlMessage.Type.HELLO,
                 out -> ControlMessage.putBlob(out.putInt(ControlMessage.MAGIC).put(ControlMessage.VERSION), NONCE)))) {
             return;
         }
-        byte[] theirNonce = ControlMessage.getNonce(expect(Type.CHALLENGE));
+        byte[] theirNonce = ControlMessage.getNonce(expect(ControlMessage.Type.CHALLENGE));
         Address own = new Address(LinkProvider.SCHEME, "127.0.0.1", control.getLocalPort());
         Introduction self = new Introduction(Introduction.Purpose.DIAL, 1, 1, own, new byte[0]);
-        if (prove(Type.PROOF, self.encode(), "dial", NONCE, theirNonce)) {
-            expect(Type.WELCOME);
-            Advert advert = Advert.decode(expect(Type.RAILS)).get(0);
+        if (prove(ControlMessage.Type.PROOF, self.encode(), "dial", NONCE, theirNonce)) {
+            expect(ControlMessage.Type.WELCOME);
+            Advert advert = Advert.decode(expect(ControlMessage.Type.RAILS)).get(0);
             victim.engage();
             rail.join(SECRET.derive(NONCE, theirNonce), self.session(), advert.id());
             converse();
@@ -122,18 +122,20 @@ public final class LinkFuzzer {
     }
 
     private void answer() throws Exception {
-        byte[] theirNonce = ControlMessage.getNonce(expect(Type.HELLO).position(1 + Integer.BYTES + 1));
-        if (!say(message(Type.CHALLENGE, out -> ControlMessage.putBlob(out, NONCE)))) {
+        byte[] theirNonce =
+                ControlMessage.getNonce(expect(ControlMessage.Type.HELLO).position(1 + Integer.BYTES + 1));
+        if (!say(message(ControlMessage.Type.CHALLENGE, out -> ControlMessage.putBlob(out, NONCE)))) {
             return;
         }
-        expect(Type.PROOF);
+        expect(ControlMessage.Type.PROOF);
         byte[] welcome = ControlMessage.encode(
-                out -> ControlMessage.putBlob(out.put((byte) 0).putLong(1), new byte[0]));
-        if (prove(Type.WELCOME, welcome, "welcome", theirNonce, NONCE) && say(controlMessage(Type.RAILS))) {
+                out -> ControlMessage.putBlob(out.put((byte) 0).putLong(1).putChar((char) 0), new byte[0]));
+        if (prove(ControlMessage.Type.WELCOME, welcome, "welcome", theirNonce, NONCE)
+                && say(controlMessage(ControlMessage.Type.RAILS))) {
             rail.join(SECRET.derive(theirNonce, NONCE), 0, 0);
             while (!rail.wasDialled()) {
                 victim.turn();
-                Thread.yield();
+                Thread.onSpinWait();
             }
             converse();
         }
@@ -149,16 +151,21 @@ public final class LinkFuzzer {
                 default -> Puppet.run(rail::step, victim::turn);
             }
         }
-        Fuzzing.finish(control, controlMessage(Type.GOODBYE));
+        Fuzzing.finish(control, controlMessage(ControlMessage.Type.GOODBYE));
     }
 
-    private Type nextType() {
+    private ControlMessage.Type nextType() {
         return oneIn(data, 8)
-                ? data.pickValue(Type.values())
-                : data.pickValue(new Type[] {Type.STATUS, Type.STATUS, Type.RAILS, Type.PATH_CLOSED});
+                ? data.pickValue(ControlMessage.Type.values())
+                : data.pickValue(new ControlMessage.Type[] {
+                    ControlMessage.Type.STATUS,
+                    ControlMessage.Type.STATUS,
+                    ControlMessage.Type.RAILS,
+                    ControlMessage.Type.PATH_CLOSED
+                });
     }
 
-    private byte[] controlMessage(Type type) {
+    private byte[] controlMessage(ControlMessage.Type type) {
         return message(type, out -> {
             switch (type) {
                 case RAILS -> Advert.encode(List.of(new Advert(1, twist(data, 1L), Puppet.NAME, Puppet.PEER)), out);

@@ -31,6 +31,7 @@ final class PuppetRail implements TransportDomain, Listener {
     private static final Failure BROKEN = new Failure(ErrorCode.DISCONNECTED, "the fuzzer broke it");
     private static final byte[] NOTHING = {};
 
+    @SuppressWarnings("ArrayRecordComponent")
     private record Frame(int kind, long tag, byte[] bytes) {}
 
     /** How many of the endpoint's frames have come. */
@@ -120,6 +121,10 @@ final class PuppetRail implements TransportDomain, Listener {
                     Wire.MESSAGE | (oneIn(data, 2) ? Wire.TAGGED : 0), data.consumeInt(0, 2), new byte[size]));
             return;
         }
+        if (oneIn(data, 5)) {
+            log.add(new Frame(Wire.FRAME, 0, frames.pack()));
+            return;
+        }
         Header frame = frames.next();
         log.add(new Frame(Wire.FRAME, 0, frames.encode(frame)));
         for (int size : frames.pieces(frame)) {
@@ -203,7 +208,8 @@ final class PuppetRail implements TransportDomain, Listener {
         public boolean send(Outbound frame) {
             acknowledged = Wire.received(frame.data);
             if (Wire.kind(frame.data) <= Wire.PIECE) {
-                received += Math.max(0, Wire.lead(frame.data, received) + 1);
+                long before = received;
+                received = before + Math.max(0, Wire.lead(frame.data, before) + 1);
             }
             if (keepsFrames) {
                 kept.add(frame);

@@ -109,6 +109,18 @@ public final class ExchangeFrames {
         return data.consumeBoolean() ? new int[] {length / 2, length - length / 2} : new int[] {length};
     }
 
+    /** A whole frame that holds a pack. */
+    public byte[] pack() {
+        Packed pack = new Packed(data);
+        Header frame = request(Header.MESSAGE, pack.bytes.length);
+        frame.flags |= Packed.FLAGS;
+        frame.data = pack.count;
+        int size = HeaderCodec.size(frame);
+        ByteBuffer bytes = ByteBuffer.allocate(size + frame.length).order(ByteOrder.LITTLE_ENDIAN);
+        HeaderCodec.write(frame, bytes, 0);
+        return Fuzzing.damage(data, bytes.put(size, pack.bytes).array());
+    }
+
     /** The header, with its bytes if they are within the eager limit. */
     public byte[] encode(Header frame) {
         int inline = frame.length >= 0 && frame.length <= eagerLimit ? frame.length : 0;

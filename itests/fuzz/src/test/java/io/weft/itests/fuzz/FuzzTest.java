@@ -19,6 +19,7 @@ class FuzzTest {
     private static final int SECONDS = Integer.getInteger("fuzz.seconds", 0);
     private static final int SEED = Integer.getInteger("fuzz.seed", 1);
     private static final String SUPPORT = "io.weft.spi.support.";
+    private static final String UNPACKER = "io.weft.core.Unpacker";
 
     /** Well below what the seeds reach, and above what a peer does that is dropped at its first word. */
     private static final double LEAST_SHARE_OF_LINES = 0.65;
@@ -45,7 +46,7 @@ class FuzzTest {
 
     @Test
     void linkSurvivesAnyFramesAndControlMessages() throws Exception {
-        fuzz(LinkFuzzer.class, "ControlMessage", "Caller", "Dialler", "Session", "Path", "Incoming");
+        fuzz(LinkFuzzer.class, "ControlMessage", "Caller", "Dialler", "Session", "Path", "Incoming", UNPACKER);
     }
 
     @Test
@@ -55,7 +56,13 @@ class FuzzTest {
 
     @Test
     void shmSurvivesAnyRingContents() throws Exception {
-        fuzz(RingFuzzer.class, "RingReader", SUPPORT + "HeaderCodec", SUPPORT + "Responder", SUPPORT + "Initiator");
+        fuzz(
+                RingFuzzer.class,
+                "RingReader",
+                SUPPORT + "HeaderCodec",
+                SUPPORT + "Responder",
+                SUPPORT + "Initiator",
+                UNPACKER);
     }
 
     @Test

@@ -23,8 +23,10 @@ import io.weft.api.Operation;
 import io.weft.api.RegionOptions;
 import io.weft.api.Weft;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
+import java.util.function.IntFunction;
 
 /**
  * The endpoint that a fuzzer's input is played to. It has receives and a region, each between guard bytes, and
@@ -120,7 +122,7 @@ public final class Victim implements AutoCloseable {
         }
         int size = Fuzzing.size(data);
         GuardedMemory memory = data.consumeBoolean() ? HEAP : DIRECT;
-        switch (data.consumeInt(0, 11)) {
+        switch (data.consumeInt(0, 14)) {
             case 0, 1 -> post(receive(memory, size));
             case 2, 3 -> post(receive(memory, size).ignore(-1));
             case 4 -> post(new Operation().send(peer).buffer(SOURCE, 0, size));
@@ -141,6 +143,11 @@ public final class Victim implements AutoCloseable {
                 post((data.consumeBoolean() ? write.data(1) : write).remote(0, size, KEY));
             }
             case 9 -> atomic(data.consumeBoolean(), memory);
+            case 12, 13 -> receiveBatch(data, memory);
+            case 14 ->
+                postBatch(
+                        data.consumeInt(3, 8),
+                        index -> new Operation().send(peer).buffer(SOURCE, 0, 8));
             case 10 -> endpoint.cancel(data.consumeInt(1, lastContext));
             default -> {
                 if (Fuzzing.oneIn(data, 3)) {
@@ -148,6 +155,26 @@ public final class Victim implements AutoCloseable {
                 }
             }
         }
+    }
+
+    private void postBatch(int count, IntFunction<Operation> each) {
+        int first = lastContext + 1;
+        Operation[] operations = new Operation[count];
+        Arrays.setAll(operations, index -> each.apply(index).context(++lastContext));
+        pending.set(first, first + endpoint.post(operations, 0, count));
+    }
+
+    /** Receives that lie side by side, which a pack may fill with one copy. */
+    private void receiveBatch(FuzzedDataProvider data, GuardedMemory memory) {
+        int count = data.consumeInt(2, 8);
+        int size = data.pickValue(new int[] {0, 8, 8, 256});
+        int start = memory.take(count * size);
+        boolean tagged = data.consumeBoolean();
+        postBatch(count, index -> {
+            Operation receive =
+                    new Operation().receive(Endpoint.ANY_PEER).buffer(memory.bytes, start + index * size, size);
+            return tagged ? receive.ignore(-1) : receive;
+        });
     }
 
     private void atomic(boolean fetches, GuardedMemory memory) {

@@ -6,6 +6,7 @@ import static io.weft.itests.fuzz.Fuzzing.twist;
 import com.code_intelligence.jazzer.api.FuzzedDataProvider;
 import io.weft.itests.fuzz.ExchangeFrames;
 import io.weft.itests.fuzz.Fuzzing;
+import io.weft.itests.fuzz.Packed;
 import io.weft.itests.fuzz.Victim;
 import io.weft.nativeaccess.Addresses;
 import io.weft.nativeaccess.Mapping;
@@ -58,7 +59,7 @@ public final class RingFuzzer {
     }
 
     private void step() {
-        switch (data.consumeInt(0, 15)) {
+        switch (data.consumeInt(0, 18)) {
             case 0, 1 -> {
                 int size = Records.PAYLOAD - Records.BODY + Math.min(Fuzzing.size(data), Records.EAGER_LIMIT);
                 write(Records.MESSAGE, data.consumeInt(0, 3), new byte[size]);
@@ -67,6 +68,8 @@ public final class RingFuzzer {
             case 4, 5 -> write(Records.FRAME, 0, frames.encode(offer()));
             case 6, 7 -> victim.act(data);
             case 8 -> scribble();
+            case 16, 17 -> pack();
+            case 18 -> write(Records.FRAME, 0, frames.pack());
             default -> {
                 Header frame = frames.next();
                 write(Records.FRAME, 0, frames.encode(frame));
@@ -75,6 +78,13 @@ public final class RingFuzzer {
                 }
             }
         }
+    }
+
+    private void pack() {
+        Packed pack = new Packed(data);
+        ByteBuffer body = ByteBuffer.allocate(Records.PAYLOAD - Records.BODY + pack.bytes.length);
+        body.order(ByteOrder.LITTLE_ENDIAN).putLong(0).putLong(pack.count).put(pack.bytes);
+        write(Records.MESSAGE, Packed.FLAGS | (data.consumeBoolean() ? Header.TAGGED : 0), body.array());
     }
 
     private long place(int length) {

@@ -166,7 +166,9 @@ public final class UdpFuzzer implements Device.Owner, Network {
     }
 
     private void play(ByteBuffer datagram) throws IOException {
-        byte[] bytes = Fuzzing.damage(data, datagram.array());
+        byte[] bytes = new byte[datagram.capacity()];
+        datagram.get(0, bytes);
+        Fuzzing.damage(data, bytes);
         ByteBuffer played = ByteBuffer.wrap(
                 oneIn(data, 64) ? Arrays.copyOf(bytes, Math.min(bytes.length, data.consumeInt(0, 40))) : bytes);
         packets = 0;
