@@ -3,11 +3,13 @@ package io.weft.itests.fuzz;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.weft.link.LinkFuzzer;
+import io.weft.messenger.internal.FrameFuzzer;
 import io.weft.provider.efa.rxr.RxrFuzzer;
 import io.weft.provider.efa.udp.UdpFuzzer;
 import io.weft.provider.rstream.StreamFuzzer;
 import io.weft.provider.shm.RingFuzzer;
 import io.weft.provider.tcp.TcpFuzzer;
+import io.weft.remote.CallFuzzer;
 import org.jacoco.core.analysis.ICounter;
 import org.junit.jupiter.api.Test;
 
@@ -19,6 +21,7 @@ class FuzzTest {
     private static final int SECONDS = Integer.getInteger("fuzz.seconds", 0);
     private static final int SEED = Integer.getInteger("fuzz.seed", 1);
     private static final String SUPPORT = "io.weft.spi.support.";
+    private static final String CODEC = "io.weft.remote.codec.";
     private static final String UNPACKER = "io.weft.core.Unpacker";
 
     /** Well below what the seeds reach, and above what a peer does that is dropped at its first word. */
@@ -73,5 +76,15 @@ class FuzzTest {
     @Test
     void udpBeneathRxrSurvivesAnyDatagrams() throws Exception {
         fuzz(UdpFuzzer.class, "UdpDevice", "UdpPath", "SendWindow");
+    }
+
+    @Test
+    void messengerSurvivesAnyTermsAndFrames() throws Exception {
+        fuzz(FrameFuzzer.class, "Terms", "Frame", "FrameReader", "Deliveries", "Calls");
+    }
+
+    @Test
+    void remoteCallsAndRepliesGiveOnlyDeclaredTypes() throws Exception {
+        fuzz(CallFuzzer.class, "RemoteMethod", "Faults", CODEC + "Input", CODEC + "Containers", CODEC + "Scalars");
     }
 }
