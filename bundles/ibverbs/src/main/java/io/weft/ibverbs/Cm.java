@@ -2,7 +2,7 @@ package io.weft.ibverbs;
 
 /**
  * Direct-mapped calls of librdmacm, named as in C, after {@link VerbsLibrary#bindConnectionManager}. A call that fails
- * returns -1, or 0 for a pointer, and leaves {@link Libc#errno}. Thread-safe.
+ * returns -1, or 0 for a pointer, and leaves {@link io.weft.nativeaccess.Libc#errno}. Thread-safe.
  */
 public final class Cm {
     private Cm() {}

@@ -4,7 +4,8 @@ import io.weft.ibverbs.VerbsAbi.IbvContext;
 
 /**
  * Direct-mapped calls of libibverbs, named as in C, while a {@link VerbsLibrary} is open. Pointers are {@code long}s.
- * One that returns a pointer fails with 0 and leaves {@link Libc#errno}; most others return the error. Thread-safe.
+ * One that returns a pointer fails with 0 and leaves {@link io.weft.nativeaccess.Libc#errno}; most others return the
+ * error. Thread-safe.
  */
 public final class Ibv {
     private Ibv() {}

@@ -12,7 +12,7 @@ import org.osgi.annotation.versioning.ProviderType;
  * is connected to anew. Thread-safe.
  *
  * <p>Sending copies the bytes, and only {@link #call} blocks. Each future completes once, on a thread of this peer's own, and fails
- * with a {@link WeftException} whose code says whether the peer's handler ran:
+ * with a {@link io.weft.api.WeftException} whose code says whether the peer's handler ran:
  *
  * <ul>
  *   <li>it did not: {@code LIMIT} (too large, or a queue is full), {@code UNSUPPORTED} (no handler), {@code CLOSED};

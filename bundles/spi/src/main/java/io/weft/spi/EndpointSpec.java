@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param type the endpoint type
  * @param local where to listen, with a numeric host if it has a port; null for a free address on this host alone
- * @param tls keys and trust for mutual TLS, only for an offer with {@link Capability#TLS}; null for none
+ * @param tls keys and trust for mutual TLS, only for an offer with {@link io.weft.api.Capability#TLS}; null for none
  */
 public record EndpointSpec(
         EndpointType type,

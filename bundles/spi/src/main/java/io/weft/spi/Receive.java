@@ -12,7 +12,7 @@ import org.osgi.annotation.versioning.ProviderType;
 public interface Receive {
     Segments buffers();
 
-    /** Bits of {@link Operation#modifiers}: tagged, multi, peek, claim and discard. */
+    /** Bits of {@link io.weft.api.Operation#modifiers}: tagged, multi, peek, claim and discard. */
     int modifiers();
 
     long tag();

@@ -1,8 +1,8 @@
 package io.weft.spi;
 
 /**
- * An application's {@link Allocation}: a sealed memory file of its own, mapped here. Immutable, and valid until
- * {@link TransportDomain#allocationClosing}.
+ * An application's {@link io.weft.api.Allocation}: a sealed memory file of its own, mapped here. Immutable, and valid
+ * until {@link TransportDomain#allocationClosing}.
  *
  * <pre>
  * 0          8                  4096

@@ -7,7 +7,7 @@ import org.osgi.annotation.versioning.ProviderType;
 
 /**
  * Accepts every stream by itself, as a listening socket does, and keeps a backlog of them. While that is full, callers
- * wait for an answer. To choose whom to accept, use {@link Domain#listen} instead. Thread-safe.
+ * wait for an answer. To choose whom to accept, use {@link io.weft.api.Domain#listen} instead. Thread-safe.
  *
  * <p>It is ready, as a {@link Waitable}, when {@link #accept} would not return null. Closing it ends the streams that
  * were not taken.

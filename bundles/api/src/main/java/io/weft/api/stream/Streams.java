@@ -10,7 +10,7 @@ import javax.net.SocketFactory;
 
 /**
  * Gives streams to code that was written for the JDK's. What it returns blocks, is thread-safe, and reports failures as
- * {@link IOException}s. Stateless.
+ * {@link java.io.IOException}s. Stateless.
  */
 public final class Streams {
     private Streams() {}

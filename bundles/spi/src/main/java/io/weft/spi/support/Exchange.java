@@ -27,7 +27,7 @@ import org.osgi.annotation.versioning.ConsumerType;
  * </pre>
  */
 public final class Exchange {
-    /** The transport's half: as the same methods of {@link Channel}. */
+    /** The transport's half: as the same methods of {@link io.weft.spi.Channel}. */
     @ConsumerType
     public interface Wire {
         boolean transmit(Outbound frame);
@@ -46,7 +46,7 @@ public final class Exchange {
 
     static final int ACKNOWLEDGED = Header.TRANSMIT_COMPLETE | Header.DELIVERY_COMPLETE;
 
-    /** What a transport gains from an exchange, besides {@link Offer#MESSAGING}. */
+    /** What a transport gains from an exchange, besides {@link io.weft.spi.Offer#MESSAGING}. */
     public static final Set<Capability> CAPABILITIES = Set.of(
             Capability.COMPLETION_LEVELS,
             Capability.RMA,

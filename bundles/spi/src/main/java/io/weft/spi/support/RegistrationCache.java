@@ -152,8 +152,8 @@ public final class RegistrationCache<R> {
     }
 
     /**
-     * For {@link TransportDomain#allocationClosing}. A registration in use lasts until its release: it pins the old
-     * pages, so the device stays off whatever is mapped there next.
+     * For {@link io.weft.spi.TransportDomain#allocationClosing}. A registration in use lasts until its release: it pins
+     * the old pages, so the device stays off whatever is mapped there next.
      */
     public void allocationClosing(SharedMemory allocation) {
         Entry entry = entries.remove(allocation);

@@ -15,7 +15,7 @@ public interface LowerLayer {
      */
     Device open(EndpointSpec spec, Device.Owner owner);
 
-    /** As {@link TransportDomain#register}. */
+    /** As {@link io.weft.spi.TransportDomain#register}. */
     default @Nullable RegionBinding register(Region region) {
         return null;
     }
