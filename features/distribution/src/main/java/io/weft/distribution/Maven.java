@@ -3,6 +3,8 @@ package io.weft.distribution;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.MessageDigest;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -39,6 +41,15 @@ final class Maven {
             }
         }
         bom.write(repository.resolve("io/weft/weft-bom/%s/weft-bom-%s.pom".formatted(version, version)));
+        writeChecksums(repository);
+    }
+
+    /** Maven prints a stack trace for each file that has none, and a strict one refuses the file. */
+    private static void writeChecksums(Path repository) throws Exception {
+        for (Path file : Folders.find(repository, ".*/.*\\.(jar|pom|xml)")) {
+            byte[] digest = MessageDigest.getInstance("SHA-1").digest(Files.readAllBytes(file));
+            Files.writeString(Path.of(file + ".sha1"), HexFormat.of().formatHex(digest));
+        }
     }
 
     private static List<Path> poms(Path checkout) throws IOException {

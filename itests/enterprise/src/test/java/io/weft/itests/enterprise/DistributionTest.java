@@ -82,19 +82,7 @@ class DistributionTest {
     @Test
     void aMavenProjectImportsTheBomAndSendsAMessage() throws Exception {
         Program.run(folder, "cp", "-r", Path.of("src/test/consumer").toAbsolutePath() + "/.", ".");
-        // Offline, with a local repository of its own: what is not Weft's comes from this build's.
-        Program.run(
-                folder,
-                "mvn",
-                "--batch-mode",
-                "--offline",
-                "-Daether.offline.protocols=file",
-                "-Dmaven.repo.local=" + folder.resolve("m2"),
-                "-Dweft.repository=" + TARGET.resolve("repository").toUri(),
-                "-Dother.repository="
-                        + Path.of(System.getProperty("itests.maven.repository")).toUri(),
-                "compiler:compile",
-                "dependency:copy-dependencies");
+        maven("compiler:compile", "dependency:copy-dependencies");
         assertThat(Program.run(
                         folder,
                         Program.JDK.resolve("bin/java"),
@@ -103,6 +91,45 @@ class DistributionTest {
                         "target/classes:target/dependency/*",
                         "Hello"))
                 .contains("hello, world");
+    }
+
+    /** The steps of the provider author's guide. */
+    @Tag("full")
+    @Test
+    void aProviderBuiltOutsideTheCheckoutPassesTheKitAndRunsInTheShell() throws Exception {
+        Path pom = Path.of("src/test/provider/pom.xml").toAbsolutePath();
+        Program.run(folder, "cp", "-r", pom, Program.ROOT.resolve("itests/example-provider/src"), ".");
+
+        assertThat(maven("package")).containsPattern("Tests run: [1-9]\\d+, Failures: 0");
+
+        Path deploy = Files.createDirectory(folder.resolve("deploy"));
+        Files.copy(folder.resolve("target/postbox-1.0.0.jar"), deploy.resolve("postbox.jar"));
+        try (var shell = new Program(folder, Program.JDK, List.of(unpack(), "shell"))) {
+            shell.askUntil("weft:info -p postbox", "postbox 1\\.0\\.0");
+        }
+    }
+
+    /** Offline, with a local repository of its own: what is not Weft's comes from this build's. */
+    private String maven(String... goals) throws Exception {
+        Path settings = Files.writeString(folder.resolve("settings.xml"), """
+                <settings><mirrors>
+                  <mirror><id>build</id><mirrorOf>*,!weft</mirrorOf><url>%s</url></mirror>
+                </mirrors></settings>
+                """.formatted(
+                        Path.of(System.getProperty("itests.maven.repository")).toUri()));
+        Stream<String> command = Stream.of(
+                "mvn",
+                "--batch-mode",
+                "--no-transfer-progress",
+                "--offline",
+                "--settings=" + settings,
+                "-Daether.offline.protocols=file",
+                "-Dmaven.repo.local=" + folder.resolve("m2"),
+                "-Dweft.repository=" + TARGET.resolve("repository").toUri());
+        String output =
+                Program.run(folder, Stream.concat(command, Stream.of(goals)).toArray());
+        assertThat(output).doesNotContain("integrity of download from " + TARGET.toUri());
+        return output;
     }
 
     @Test
@@ -140,8 +167,9 @@ class DistributionTest {
     private static String published(String artifact) throws IOException {
         try (Stream<Path> files =
                 Files.walk(TARGET.resolve("repository/io/weft").resolve(artifact))) {
-            return Files.readString(
-                    files.filter(Files::isRegularFile).findFirst().orElseThrow());
+            return Files.readString(files.filter(file -> file.toString().matches(".*\\.(pom|xml)"))
+                    .findFirst()
+                    .orElseThrow());
         }
     }
 

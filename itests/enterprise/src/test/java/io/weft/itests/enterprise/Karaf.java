@@ -53,6 +53,7 @@ final class Karaf implements AutoCloseable {
     private void avoidGetSubject(Path features) throws IOException {
         configure("org.apache.felix.eventadmin.impl.EventAdmin.cfg", "org.apache.felix.eventadmin.AddSubject=false");
         Files.writeString(features, Files.readString(features).replaceAll("(?m)^ +shell/.*\n", ""));
+        configure("custom.properties", "gosh.args=");
         for (Path jar : Bundles.ofTheShell(".*gogo.*")) {
             deploy(jar);
         }
