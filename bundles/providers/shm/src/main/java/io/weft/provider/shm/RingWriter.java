@@ -118,7 +118,7 @@ final class RingWriter {
     }
 
     private boolean writePiece(Outbound frame) {
-        int bytes = Math.min(frame.length - frame.progress, capacity / 8 - Records.ALIGNMENT);
+        int bytes = Math.min(frame.length - frame.progress, capacity / 4 - Records.ALIGNMENT);
         int length = Records.BODY + bytes;
         int at = claim(length);
         if (at == NONE) {
