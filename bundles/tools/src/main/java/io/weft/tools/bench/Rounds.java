@@ -17,7 +17,7 @@ final class Rounds {
     private static final int MOST_AUTOMATIC = 12;
     private static final long QUIET_COMPILER_MS = 10;
     private static final int WARM_UP_FRACTION = 5;
-    private static final int MOST_REPEATS = 3;
+    private static final int MOST_REPEATS = 6;
     private static final int TOLERATED_FRACTION = 20;
 
     private final Conversation session;
