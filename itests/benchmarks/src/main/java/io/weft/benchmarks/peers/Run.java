@@ -10,8 +10,9 @@ import java.util.concurrent.locks.LockSupport;
 
 /** One side of a peer's benchmark: its arguments, its rounds and its report. Not thread-safe. */
 final class Run {
-    /** Five to warm up, then the measured one. */
-    static final int ROUNDS = 6;
+    private static final int SHORT_ROUNDS = 5;
+    /** As many of the full count as {@code weft bench} runs at most. The last is measured. */
+    static final int ROUNDS = SHORT_ROUNDS + 7;
 
     final boolean server;
     final boolean pingpong;
@@ -32,12 +33,12 @@ final class Run {
         if (size < Long.BYTES || count < 1) {
             throw new IllegalArgumentException("SIZE is at least 8, for the sequence number, and COUNT at least 1");
         }
-        warmUpCount = Math.max(1, count / (ROUNDS - 1));
+        warmUpCount = Math.max(1, count / SHORT_ROUNDS);
         roundTripsNs = new long[pingpong && !server ? count : 0];
     }
 
     int count(int round) {
-        return round == ROUNDS - 1 ? count : warmUpCount;
+        return round < SHORT_ROUNDS ? warmUpCount : count;
     }
 
     /** Lets the JIT compiler, which shares this pinned CPU, finish. The server wakes first. */
