@@ -2,6 +2,7 @@ package io.weft.kit;
 
 import static io.weft.api.Capability.COMPLETION_LEVELS;
 import static io.weft.api.Capability.DIRECTED_RECEIVE;
+import static io.weft.api.Capability.RMA;
 import static io.weft.api.Capability.TAGGED;
 import static io.weft.api.EndpointType.CONNECTED;
 import static io.weft.api.EndpointType.DATAGRAM;
@@ -9,15 +10,19 @@ import static io.weft.api.EndpointType.RELIABLE_DATAGRAM;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
+import io.weft.api.Access;
 import io.weft.api.Address;
 import io.weft.api.CompletionLevel;
 import io.weft.api.ErrorCode;
 import io.weft.api.Event;
+import io.weft.api.MemoryRegion;
 import io.weft.api.WeftException;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Future;
+import java.util.stream.IntStream;
 
 /** A peer process that is killed or paused. */
 final class Faults extends Chapter {
@@ -126,6 +131,48 @@ final class Faults extends Chapter {
         }
         if (near.has(TAGGED)) {
             Floods.drain(near, 10, 0);
+        }
+    }
+
+    @Check(on = RELIABLE_DATAGRAM, killsPeer = true, full = true)
+    void aPeerKilledWithAFullQueueOfSendsLeavesRoomForOthers() {
+        exchange();
+        far.freeze();
+        Block message = near.block(70_000);
+        int pending = 0;
+        while (pending < 4096 && near.endpoint.post(near.sending(message))) {
+            pending++;
+        }
+        int count = pending;
+        killThen("with a full queue", () -> IntStream.range(0, count).forEach(any -> near.next()));
+        talkToAnother(near.subject.deviates(Deviation.JAMMED_BY_DEATH) ? 64 : LARGE);
+    }
+
+    @Check(on = RELIABLE_DATAGRAM, needs = RMA, killsPeer = true, full = true)
+    void aPeerKilledAmidItsWritesLeavesTheRegionToOthers() {
+        exchange();
+        ByteBuffer memory = ByteBuffer.allocateDirect(LARGE);
+        try (MemoryRegion region = near.domain.register(memory, 0, LARGE, Access.values())) {
+            Remote remote = Remote.of(region);
+            Future<?> writer = far.start(n -> {
+                Block bytes = n.block(LARGE).fill(1);
+                while (true) {
+                    n.ok(n.post(n.writing(bytes, remote)));
+                }
+            });
+            for (int round = 0; round < 20; round++) {
+                memory.putLong(0, 0);
+                eventually("a write", () -> memory.getLong(0) != 0);
+            }
+            far.kill();
+            eventually("the writer's end", writer::isDone);
+
+            Node third = stranger(near.address());
+            near.meet(third.address());
+            Block copy = third.block(LARGE);
+            third.ok(third.post(third.writing(third.block(LARGE).fill(2), remote)));
+            third.ok(third.post(third.reading(copy, remote)));
+            copy.assertHolds(2);
         }
     }
 

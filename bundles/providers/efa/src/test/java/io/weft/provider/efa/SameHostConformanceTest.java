@@ -9,6 +9,7 @@ import org.junit.jupiter.api.Tag;
 class SameHostConformanceTest extends ConformanceKit {
     @Override
     protected Subject subject() {
-        return Subject.of(Weft::registry, () -> Station.ON_UDP.withSetting("efa.shm", "true"));
+        return Subject.of(Weft::registry, () -> Station.ON_UDP.withSetting("efa.shm", "true"))
+                .betweenProcesses();
     }
 }
