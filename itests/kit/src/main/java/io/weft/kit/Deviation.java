@@ -43,5 +43,7 @@ public enum Deviation {
     /** A peer may die and leave only silence, which {@code peer.timeout} or {@code connect.timeout} ends. */
     UNPROVEN_DEATH,
     /** Once a peer has died with a long send pending, a long send to any other fails at {@code peer.timeout}. */
-    JAMMED_BY_DEATH
+    JAMMED_BY_DEATH,
+    /** Sends to a dead peer keep their room in the library. When none is left, a send to any other peer times out. */
+    ROOM_LOST_TO_DEATH
 }

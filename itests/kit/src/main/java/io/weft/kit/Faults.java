@@ -134,9 +134,10 @@ final class Faults extends Chapter {
         }
     }
 
-    @Check(on = RELIABLE_DATAGRAM, killsPeer = true, full = true)
+    @Check(on = RELIABLE_DATAGRAM, killsPeer = true, full = true, settings = "peer.timeout=5s")
     void aPeerKilledWithAFullQueueOfSendsLeavesRoomForOthers() {
         exchange();
+        near.settle();
         far.freeze();
         Block message = near.block(70_000);
         int pending = 0;
@@ -145,11 +146,17 @@ final class Faults extends Chapter {
         }
         int count = pending;
         killThen("with a full queue", () -> IntStream.range(0, count).forEach(any -> near.next()));
-        talkToAnother(near.subject.deviates(Deviation.JAMMED_BY_DEATH) ? 64 : LARGE);
+        if (near.subject.deviates(Deviation.ROOM_LOST_TO_DEATH)) {
+            near.meet(stranger(near.address()).address());
+            assertThat(near.done(near.send(LARGE, 1)).cause()).contains("open a new endpoint");
+        } else {
+            talkToAnother(LARGE);
+        }
     }
 
     @Check(on = RELIABLE_DATAGRAM, needs = RMA, killsPeer = true, full = true)
     void aPeerKilledAmidItsWritesLeavesTheRegionToOthers() {
+        assumeFalse(near.subject.deviates(Deviation.JAMMED_BY_DEATH), "the writer may die holding the library's lock");
         exchange();
         ByteBuffer memory = ByteBuffer.allocateDirect(LARGE);
         try (MemoryRegion region = near.domain.register(memory, 0, LARGE, Access.values())) {

@@ -89,13 +89,14 @@ final class Runner implements AutoCloseable {
     }
 
     private String[] settingsOf(Check check) {
-        List<String> settings = new ArrayList<>(List.of(check.settings()));
+        List<String> settings = new ArrayList<>();
         if (check.killsPeer()) {
             boolean timesOut =
                     subject.deviates(Deviation.UNPROVEN_DEATH) || subject.deviates(Deviation.JAMMED_BY_DEATH);
             String time = timesOut ? "4s" : "10m";
             settings.addAll(List.of("peer.timeout=" + time, "connect.timeout=" + time));
         }
+        settings.addAll(List.of(check.settings()));
         return settings.toArray(String[]::new);
     }
 

@@ -145,9 +145,14 @@ final class BridgeChannel implements Channel {
         return expectsAnswer && System.nanoTime() - lastProgress > limit.toNanos();
     }
 
+    /** Whether operations wait, and libfabric has taken none. */
+    boolean isRefused() {
+        return inFlight == 0 && !waiting.isEmpty();
+    }
+
     /** Whether libfabric has taken nothing for a peer that it never reached. */
     boolean isUnreached(Duration limit) {
-        return !up && inFlight == 0 && !waiting.isEmpty() && System.nanoTime() - lastProgress > limit.toNanos();
+        return !up && isRefused() && System.nanoTime() - lastProgress > limit.toNanos();
     }
 
     void lose(Failure cause) {

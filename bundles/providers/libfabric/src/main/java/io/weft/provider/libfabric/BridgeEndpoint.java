@@ -225,9 +225,9 @@ abstract class BridgeEndpoint implements TransportEndpoint, OwnMatching {
         }
     }
 
-    /** Early shm reports answers in order, so one that a lost peer owes holds up those of every other peer. */
-    final boolean isJammed() {
-        return domain.candidate.earlyShm() && slots.stream().anyMatch(slot -> slot.transmits && slot.outbound == null);
+    /** Whether libfabric still holds an operation to a peer that is lost. */
+    final boolean hasAbandoned() {
+        return slots.stream().anyMatch(slot -> slot.transmits && slot.outbound == null);
     }
 
     /** Reports one batch of completions, and returns how many. */

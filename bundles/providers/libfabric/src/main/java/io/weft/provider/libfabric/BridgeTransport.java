@@ -123,12 +123,14 @@ final class BridgeTransport extends BridgeEndpoint implements Transport {
         if (dead.isEmpty() || complete() == 0) {
             dead.forEach(channel -> channel.lose(new Failure(ErrorCode.DISCONNECTED, channel.address + " has ended")));
         }
-        boolean jammed = isJammed();
+        boolean abandoned = domain.candidate.isSharedMemory() && hasAbandoned();
         for (BridgeChannel channel : List.copyOf(channels.values())) {
+            // Such operations keep their room for good. Early shm also reports in order, so one holds up all the rest.
+            boolean jammed = abandoned && (domain.candidate.earlyShm() || channel.isRefused());
+            String cure = jammed ? ", since a lost peer holds up libfabric's shm; open a new endpoint" : "";
             if (channel.isUnreached(connectLimit)) {
-                channel.lose(new Failure(ErrorCode.UNREACHABLE, "libfabric did not reach " + channel.address));
+                channel.lose(new Failure(ErrorCode.UNREACHABLE, "libfabric did not reach " + channel.address + cure));
             } else if (channel.isStuck(peerLimit, jammed)) {
-                String cure = jammed ? ", since a lost peer holds up libfabric's shm; open a new endpoint" : "";
                 channel.lose(
                         new Failure(ErrorCode.TIMED_OUT, "nothing sent to " + channel.address + " completes" + cure));
             }

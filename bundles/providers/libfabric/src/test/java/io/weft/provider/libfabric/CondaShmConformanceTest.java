@@ -7,6 +7,8 @@ import io.weft.kit.Subject;
 class CondaShmConformanceTest extends ConformanceKit {
     @Override
     protected Subject subject() {
-        return Builds.CONDA.subject("shm").deviating(Deviation.UNREPORTED_REFUSAL, Deviation.DELIVERY_BEFORE_MATCH);
+        return Builds.CONDA
+                .subject("shm")
+                .deviating(Deviation.UNREPORTED_REFUSAL, Deviation.DELIVERY_BEFORE_MATCH, Deviation.ROOM_LOST_TO_DEATH);
     }
 }

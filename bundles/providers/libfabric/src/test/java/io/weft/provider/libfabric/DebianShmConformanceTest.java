@@ -9,6 +9,10 @@ class DebianShmConformanceTest extends ConformanceKit {
     protected Subject subject() {
         return Builds.DEBIAN
                 .subject("shm")
-                .deviating(Deviation.SILENT_REFUSAL, Deviation.NO_IGNORE_MASK, Deviation.JAMMED_BY_DEATH);
+                .deviating(
+                        Deviation.SILENT_REFUSAL,
+                        Deviation.NO_IGNORE_MASK,
+                        Deviation.JAMMED_BY_DEATH,
+                        Deviation.ROOM_LOST_TO_DEATH);
     }
 }
