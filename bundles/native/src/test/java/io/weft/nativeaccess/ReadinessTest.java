@@ -3,6 +3,7 @@ package io.weft.nativeaccess;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.weft.kit.LogsErrors;
 import java.lang.ref.WeakReference;
 import java.util.ArrayList;
 import java.util.List;
@@ -112,6 +113,7 @@ class ReadinessTest {
     }
 
     @Test
+    @LogsErrors("thrown on purpose")
     void anActionThatThrowsHarmsNoOther() throws InterruptedException {
         try (Readiness faulty = Readiness.of(descriptor(1), () -> {
             runs.release();

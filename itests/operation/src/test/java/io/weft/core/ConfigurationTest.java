@@ -3,6 +3,7 @@ package io.weft.core;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.weft.api.SettingStatus;
+import io.weft.kit.LogsErrors;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -39,6 +40,7 @@ class ConfigurationTest {
             close.linger     | 250  | with its unit
             shm.directory    | a #b | put the comment on a line of its own
             """)
+    @LogsErrors("ContainerSettings")
     void aFaultNamesItselfAndKeepsTheLastGoodConfiguration(String key, String value, String message) {
         rig.platform.configure(Map.of("peer.timeout", "250ms"));
         rig.platform.configure(Map.of("peer.timeout", "1s", key, value));
@@ -51,6 +53,7 @@ class ConfigurationTest {
     }
 
     @Test
+    @LogsErrors("ContainerSettings")
     void withNoEarlierConfigurationTheGoodEntriesApply() {
         rig.platform.configure(Map.of("link.tls.keystore", "keys.p12", "send.queue", "many"));
         assertThat(rig.value("link.tls.keystore")).isEqualTo("keys.p12");
@@ -58,6 +61,7 @@ class ConfigurationTest {
     }
 
     @Test
+    @LogsErrors("ContainerSettings")
     void aValueIsJudgedWhenItsProviderArrives() {
         rig.platform.configure(Map.of("shm.ring.size", "256 KiB"));
         rig.uninstall("shm");
@@ -93,6 +97,7 @@ class ConfigurationTest {
     }
 
     @Test
+    @LogsErrors("ContainerSettings")
     void noSecretIsShown() {
         rig.platform.configure(Map.of("link.tls.password", "hunter2", "link.secrt", "hunter2"));
         assertThat(rig.value("link.tls.password")).isEqualTo(SettingStatus.HIDDEN);

@@ -11,6 +11,7 @@ import io.weft.api.stream.StreamListener;
 import io.weft.api.stream.StreamOptions;
 import io.weft.health.WeftHealthCheck;
 import io.weft.jmx.WeftJmx;
+import io.weft.kit.LogsErrors;
 import io.weft.micrometer.WeftMeters;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
@@ -160,6 +161,7 @@ class MonitoringTest {
     }
 
     @Test
+    @LogsErrors("ContainerSettings")
     void theHealthCheckGradesWhatIsWrong() throws Exception {
         var check = new WeftHealthCheck(rig.registry);
         sendAcrossASwap();

@@ -1,0 +1,98 @@
+package io.weft.kit;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.File;
+import java.io.IOException;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Files;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.locks.LockSupport;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.extension.AfterAllCallback;
+import org.junit.jupiter.api.extension.AfterEachCallback;
+import org.junit.jupiter.api.extension.BeforeAllCallback;
+import org.junit.jupiter.api.extension.BeforeEachCallback;
+import org.junit.jupiter.api.extension.ExtensionContext;
+
+/**
+ * Fails a test that logs an error, unless it {@link LogsErrors}, and a test or class that leaves a socket or a memory
+ * file open. With {@code junit.jupiter.extensions.autodetection.enabled}, it covers each module that has the kit on its
+ * class path. Tests must run one at a time.
+ */
+public final class Audit implements BeforeAllCallback, BeforeEachCallback, AfterEachCallback, AfterAllCallback {
+    private static final ExtensionContext.Namespace STORE = ExtensionContext.Namespace.create(Audit.class);
+    private static final Pattern RESOURCE = Pattern.compile("socket:|/memfd:");
+    /** Names the time that other threads get to finish a close. */
+    private static final String CLOSING_SECONDS = "kit.closing.seconds";
+
+    private record Resources(List<String> open) {
+        static Resources now() {
+            List<String> open = new ArrayList<>();
+            for (File descriptor : Objects.requireNonNullElse(new File("/proc/self/fd").listFiles(), new File[0])) {
+                try {
+                    String target = Files.readSymbolicLink(descriptor.toPath()).toString();
+                    if (RESOURCE.matcher(target).lookingAt()) {
+                        open.add(descriptor.getName() + " " + target);
+                    }
+                } catch (IOException closedMeanwhile) {
+                    // Then it is not left open.
+                }
+            }
+            return new Resources(open);
+        }
+
+        void awaitNoOthers(Duration limit) {
+            long start = System.nanoTime();
+            List<String> others;
+            do {
+                others = now().open;
+                others.removeAll(open);
+                LockSupport.parkNanos(others.isEmpty() ? 0 : 1_000_000);
+            } while (!others.isEmpty() && System.nanoTime() - start < limit.toNanos());
+            assertThat(others).as("descriptors left open").isEmpty();
+        }
+    }
+
+    /** Called by JUnit. */
+    public Audit() {}
+
+    @Override
+    public void beforeAll(ExtensionContext context) throws IOException {
+        // With its first channel, the JDK makes a socket that it keeps.
+        SocketChannel.open().close();
+        context.getStore(STORE).put(Resources.class, Resources.now());
+    }
+
+    @Override
+    public void beforeEach(ExtensionContext context) {
+        context.getStore(STORE).put(Resources.class, Resources.now());
+        context.getStore(STORE).put(LogWatch.class, new LogWatch());
+    }
+
+    @Override
+    public void afterEach(ExtensionContext context) {
+        LogsErrors expected = context.getRequiredTestMethod().getAnnotation(LogsErrors.class);
+        try (LogWatch log = context.getStore(STORE).remove(LogWatch.class, LogWatch.class)) {
+            afterAll(context);
+            assertThat(log.takeErrors())
+                    .filteredOn(line -> expected == null
+                            || !Pattern.compile(expected.value()).matcher(line).find())
+                    .as("logged errors")
+                    .isEmpty();
+        }
+    }
+
+    @Override
+    public void afterAll(ExtensionContext context) {
+        // A test that has failed may well leave things open, and that would only hide the cause.
+        if (context.getExecutionException().isEmpty()) {
+            long seconds = context.getConfigurationParameter(CLOSING_SECONDS, Long::parseLong)
+                    .orElse(30L);
+            context.getStore(STORE).get(Resources.class, Resources.class).awaitNoOthers(Duration.ofSeconds(seconds));
+        }
+    }
+}
