@@ -45,6 +45,9 @@ public interface Channel {
     /** Reports the provider's own counters. It is called once more just after a close or a loss. */
     default void report(ObjLongConsumer<String> counters) {}
 
-    /** Ends it at once, with no call to the inbox. It touches no operation afterwards. Harmless after a loss. */
+    /**
+     * Ends it at once, with no call to the inbox. It touches no operation afterwards. Harmless after a loss. Of the
+     * channel's own calls to its owner, only {@link Inbox#lost} may lead here: in any other, the owner sets a timer.
+     */
     void close();
 }
