@@ -37,6 +37,7 @@ public final class VerbsLibrary implements AutoCloseable {
     private static final int SMALLEST_MTU = 256;
     private static final int F_GETFL = 3;
     private static final int F_SETFL = 4;
+    private static final int O_RDONLY = 0;
     private static final int O_NONBLOCK = 0x800;
 
     private final List<NativeBinding> bindings = new CopyOnWriteArrayList<>();
@@ -127,6 +128,7 @@ public final class VerbsLibrary implements AutoCloseable {
             }
         });
         if (ports.isEmpty()) {
+            requireSpareDescriptor();
             throw new WeftException(
                     ErrorCode.UNAVAILABLE,
                     faults.isEmpty()
@@ -149,6 +151,7 @@ public final class VerbsLibrary implements AutoCloseable {
             }
         });
         if (context[0] == 0) {
+            requireSpareDescriptor();
             throw new WeftException(ErrorCode.UNAVAILABLE, "the RDMA device " + name + " is gone");
         }
         return context[0];
@@ -168,6 +171,16 @@ public final class VerbsLibrary implements AutoCloseable {
     private static long open(long device) {
         String what = "cannot open " + Ibv.ibv_get_device_name(device);
         return VerbsErrors.created(Ibv.ibv_open_device(device), what);
+    }
+
+    /** Without one, libibverbs lists no device, as if there were none. */
+    private static void requireSpareDescriptor() {
+        int spare = Libc.open("/dev/null", O_RDONLY);
+        if (spare >= 0) {
+            Libc.close(spare);
+        } else if (Libc.errno() == Libc.EMFILE) {
+            throw VerbsErrors.failure("cannot list the RDMA devices", Libc.EMFILE);
+        }
     }
 
     private static void forEachDevice(LongConsumer action) {
