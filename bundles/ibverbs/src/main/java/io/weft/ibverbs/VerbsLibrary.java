@@ -37,7 +37,6 @@ public final class VerbsLibrary implements AutoCloseable {
     private static final int SMALLEST_MTU = 256;
     private static final int F_GETFL = 3;
     private static final int F_SETFL = 4;
-    private static final int O_RDONLY = 0;
     private static final int O_NONBLOCK = 0x800;
 
     private final List<NativeBinding> bindings = new CopyOnWriteArrayList<>();
@@ -175,12 +174,7 @@ public final class VerbsLibrary implements AutoCloseable {
 
     /** Without one, libibverbs lists no device, as if there were none. */
     private static void requireSpareDescriptor() {
-        int spare = Libc.open("/dev/null", O_RDONLY);
-        if (spare >= 0) {
-            Libc.close(spare);
-        } else if (Libc.errno() == Libc.EMFILE) {
-            throw VerbsErrors.failure("cannot list the RDMA devices", Libc.EMFILE);
-        }
+        Libc.requireSpareDescriptor("cannot list the RDMA devices");
     }
 
     private static void forEachDevice(LongConsumer action) {

@@ -18,7 +18,9 @@ public final class Libc {
     public static final int EINTR = 4;
     public static final int EAGAIN = 11;
     public static final int ENOMEM = 12;
+    public static final int EACCES = 13;
     public static final int EMFILE = 24;
+    public static final int O_CLOEXEC = 0x80000;
 
     private static final @Nullable String UNAVAILABLE_REASON = bind();
 
@@ -61,6 +63,16 @@ public final class Libc {
         String cure = errno == EMFILE ? "; raise the limit with ulimit -n" : "";
         ErrorCode code = errno == EMFILE || errno == ENOMEM ? ErrorCode.LIMIT : ErrorCode.IO;
         return new WeftException(code, what + ": " + strerror(errno) + cure);
+    }
+
+    /** Throws, with the cure, if no descriptor is left: for libraries that hide that cause, or die of it. */
+    public static void requireSpareDescriptor(String what) {
+        int spare = open("/", O_CLOEXEC);
+        if (spare >= 0) {
+            close(spare);
+        } else if (errno() != EACCES) {
+            throw failure(what);
+        }
     }
 
     public static native String strerror(int errno);

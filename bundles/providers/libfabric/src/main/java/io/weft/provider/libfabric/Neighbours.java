@@ -30,8 +30,6 @@ final class Neighbours {
     /** Twice what an endpoint takes with libfabric's default sizes. */
     private static final long FILE_SIZE = 32 << 20;
 
-    private static final int O_CLOEXEC = 0x80000;
-
     private static final class Neighbour {
         final long handle;
         final Set<Neighbour> contacts = new HashSet<>();
@@ -65,11 +63,7 @@ final class Neighbours {
                     "libfabric's shm needs " + FOLDER
                             + " writable, with 32 MiB free; make room, or use Weft's own shm");
         }
-        int spare = Libc.open(FOLDER.toString(), O_CLOEXEC);
-        if (spare < 0) {
-            throw Libc.failure("cannot open an endpoint");
-        }
-        Libc.close(spare);
+        Libc.requireSpareDescriptor("cannot open an endpoint");
     }
 
     synchronized void opened(Address address, long handle) {

@@ -39,7 +39,6 @@ record SocketFolder(Path path) {
     private static final Logger LOG = LoggerFactory.getLogger(SocketFolder.class);
     private static final String SUFFIX = ".sock";
     private static final int LONGEST_PATH = 106;
-    private static final int O_CLOEXEC = 0x80000;
     private static final int LOCK_EXCLUSIVE_AT_ONCE = 2 | 4;
     private static final int UNLOCK = 8;
     private static final long LOCK_WAIT_NANOS = TimeUnit.SECONDS.toNanos(5);
@@ -136,7 +135,7 @@ record SocketFolder(Path path) {
         if (!isAbandoned(socket)) {
             return true;
         }
-        int folder = Libc.open(path.toString(), O_CLOEXEC);
+        int folder = Libc.open(path.toString(), Libc.O_CLOEXEC);
         if (folder < 0) {
             throw Libc.failure("cannot lock " + path);
         }
