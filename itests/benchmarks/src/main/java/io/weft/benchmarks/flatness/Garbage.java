@@ -30,6 +30,7 @@ final class Garbage implements AutoCloseable {
     /** A longer message is sent less often, in proportion. */
     private static final int FULL_COUNT_SIZE = 8 << 10;
 
+    private static final int SETTLING_MILLIS = 1000;
     private static final int WARM_UP_ROUNDS = 2;
     private static final Duration PATIENCE = Duration.ofSeconds(60);
 
@@ -52,7 +53,17 @@ final class Garbage implements AutoCloseable {
     /** The arguments are {@code SCALE PROVIDER}. */
     public static void main(String[] arguments) {
         try (var garbage = new Garbage(arguments[1])) {
+            garbage.settle(Duration.ofMillis(Flatness.scaled(SETTLING_MILLIS, arguments[0])));
             garbage.measure(arguments[1], Flatness.scaled(BURSTS, arguments[0])).report();
+        }
+    }
+
+    /** Connecting allocates, once. Link connects its second rail while the first already carries messages. */
+    private void settle(Duration time) {
+        ByteBuffer source = ByteBuffer.allocate(Long.BYTES);
+        ByteBuffer target = ByteBuffer.allocate(Long.BYTES);
+        for (long start = System.nanoTime(); System.nanoTime() - start < time.toNanos(); ) {
+            exchange(source, target);
         }
     }
 
