@@ -24,6 +24,8 @@ final class Sender {
     /** With these all pending, messages go one by one. */
     private static final int MOST_PACKS = Channel.MAX_PENDING / Header.PACK_MESSAGES;
 
+    private static final int PLAIN = Operation.TAGGED | Operation.INJECT | Operation.SILENT;
+
     private final CoreEndpoint endpoint;
     private final CoreCompletionQueue completions;
     private final Checks checks;
@@ -48,20 +50,41 @@ final class Sender {
         unfencing = endpoint.domain.top.timer(this::releaseFences);
     }
 
-    /** Posts a message from one buffer. */
+    /** Posts a message from one buffer, with no modifiers but {@link #PLAIN} ones. */
     boolean send(ByteBuffer buffer, int offset, int length, Peer peer, long tag, int modifiers, long context) {
         checks.modifiers(Operation.Kind.SEND, modifiers);
         Checks.range(buffer, offset, length, false);
         checks.size(length, modifiers);
+        int flags = headerFlags(modifiers);
+        Channel channel = peer.direct;
+        boolean sent = length <= Channel.SHORT_SIZE
+                && channel != null
+                && hasRoom(peer)
+                && channel.sendAtOnce(flags, tag, 0, buffer, offset, length);
         Send send = spare;
-        send.describeMessage(headerFlags(modifiers), modifiers, tag, context);
+        send.describeMessage(flags, modifiers, tag, context);
         send.length = length;
+        if (sent) {
+            completions.reserve();
+            report(send, peer);
+            return true;
+        }
         send.payload.set(buffer, offset, length);
         return submit(send, peer);
     }
 
     boolean post(Operation operation, Peer peer) {
         int modifiers = operation.modifiers();
+        if (Checks.isSimple(operation, Operation.Kind.SEND, modifiers & PLAIN, operation.peer())) {
+            return send(
+                    operation.buffer(0),
+                    operation.offset(0),
+                    operation.length(0),
+                    peer,
+                    operation.tag(),
+                    modifiers,
+                    operation.context());
+        }
         Send send = spare;
         send.describeMessage(headerFlags(modifiers), modifiers, operation.tag(), operation.context());
         send.data = operation.data();

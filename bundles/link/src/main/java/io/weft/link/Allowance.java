@@ -26,14 +26,13 @@ final class Allowance {
         return !waiting.isEmpty();
     }
 
-    /** Takes the credit for a plain message that can go at once, and returns whether it did. The caller sends it. */
-    boolean admitPlain(Outbound operation) {
-        long after = used + Inbox.MESSAGE_OVERHEAD + operation.length;
-        if (!Wire.isPlain(operation) || after > limit || !waiting.isEmpty()) {
-            return false;
-        }
-        used = after;
-        return true;
+    /** Whether a plain message can go at once. The caller then sends it, and charges it. */
+    boolean admitsPlain(int length) {
+        return used + Inbox.MESSAGE_OVERHEAD + length <= limit && waiting.isEmpty();
+    }
+
+    void chargePlain(int length) {
+        used += Inbox.MESSAGE_OVERHEAD + length;
     }
 
     /** As {@link io.weft.spi.Channel#send}. */

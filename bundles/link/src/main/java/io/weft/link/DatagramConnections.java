@@ -186,6 +186,11 @@ final class DatagramConnections implements TransportDomain {
         }
 
         @Override
+        public boolean sendAtOnce(int flags, long tag, long data, ByteBuffer buffer, int offset, int length) {
+            return channel != null && channel.sendAtOnce(flags, tag, data, buffer, offset, length);
+        }
+
+        @Override
         public void flush() {
             if (channel != null) {
                 channel.flush();

@@ -3,10 +3,12 @@ package io.weft.link;
 import io.weft.api.ErrorCode;
 import io.weft.spi.Header;
 import io.weft.spi.Outbound;
+import io.weft.spi.Segments;
 import io.weft.spi.support.Exchange;
 import io.weft.spi.support.HeaderCodec;
 import io.weft.spi.support.OutboundQueue;
 import io.weft.spi.support.Protocol;
+import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Iterator;
 import java.util.Objects;
@@ -99,7 +101,7 @@ final class Outgoing implements Exchange.Wire {
 
     /** Sends a plain message, unless there is no room for it. */
     boolean appendMessage(Outbound message, Path on) {
-        int flags = message.has(Header.TAGGED) ? Wire.MESSAGE | Wire.TAGGED : Wire.MESSAGE;
+        int flags = Wire.messageFlags(message.flags);
         int length = message.length;
         long tag = message.tag;
         long sequence = log.sent;
@@ -112,10 +114,31 @@ final class Outgoing implements Exchange.Wire {
         return true;
     }
 
-    private int append(int flags, long tag, int length) {
+    /** Sends a plain message if the rail takes it at once, and copies it to the log while it is on its way. */
+    boolean sendAtOnce(int headerFlags, long tag, ByteBuffer buffer, int offset, int length) {
+        Path on = path;
+        int flags = Wire.messageFlags(headerFlags);
+        if (on == null
+                || !backlog.isEmpty()
+                || !log.fits(length)
+                || !on.carryAtOnce(
+                        Wire.word(flags, log.sent, session.incoming.received()), tag, buffer, offset, length)) {
+            return false;
+        }
+        session.incoming.tell();
+        watchIfIdle();
+        Segments.copy(buffer, offset, log.bytes, log.append(flags, tag, length), length);
+        return true;
+    }
+
+    private void watchIfIdle() {
         if (log.sent == log.acknowledged) {
             session.liveness.awaitProgress();
         }
+    }
+
+    private int append(int flags, long tag, int length) {
+        watchIfIdle();
         Path on = path;
         return on != null && on.isCongested() ? ReplayLog.FULL : log.append(flags, tag, length);
     }

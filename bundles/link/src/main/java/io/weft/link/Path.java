@@ -150,6 +150,20 @@ final class Path implements Inbox {
         }
     }
 
+    /** As {@link Channel#sendAtOnce}. A frame that left before the rail broke is later dropped as a duplicate. */
+    boolean carryAtOnce(long word, long tag, ByteBuffer buffer, int offset, int length) {
+        Connection open = connection;
+        try {
+            return open != null
+                    && broken == null
+                    && overflow.isEmpty()
+                    && open.sendAtOnce(RAIL_FLAGS, tag, word, buffer, offset, length);
+        } catch (RuntimeException | LinkageError fault) {
+            breakSoon(fault);
+            return false;
+        }
+    }
+
     private void keepOrReport(Carrier carrier, boolean over) {
         if (over) {
             breakSoon(Objects.requireNonNull(carrier.failure));

@@ -47,11 +47,16 @@ final class ReplayLog {
         return ((int) frame & rowMask) * ROW;
     }
 
+    /** Whether there is room for a frame as it is, with no growing or wrapping. */
+    boolean fits(int length) {
+        return ((int) tail & (capacity - 1)) + length <= capacity
+                && tail + length - head <= capacity
+                && sent - acknowledged <= rowMask;
+    }
+
     /** Adds a frame, and returns where in {@link #bytes} its payload goes; or {@link #FULL}. */
     int append(int flags, long tag, int length) {
-        long end = tail + length;
-        boolean fits = ((int) tail & (capacity - 1)) + length <= capacity && end - head <= capacity;
-        if ((!fits || sent - acknowledged > rowMask) && !makeRoom(length)) {
+        if (!fits(length) && !makeRoom(length)) {
             return FULL;
         }
         long position = tail;

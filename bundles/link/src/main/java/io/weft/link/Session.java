@@ -6,6 +6,7 @@ import io.weft.api.Failure;
 import io.weft.api.Route;
 import io.weft.spi.Connection;
 import io.weft.spi.DomainContext;
+import io.weft.spi.Header;
 import io.weft.spi.Inbox;
 import io.weft.spi.Outbound;
 import io.weft.spi.Timer;
@@ -228,12 +229,24 @@ final class Session implements Connection, Control.Reader {
     public boolean send(Outbound operation) {
         // The usual case, kept shallow: the compiler stops inlining at a fixed depth, and a rail is still beneath.
         Path path = outgoing.path;
-        if (path != null && allowance.admitPlain(operation)) {
+        if (path != null && Wire.isPlain(operation) && allowance.admitsPlain(operation.length)) {
+            allowance.chargePlain(operation.length);
             return (outgoing.hasNoBacklog() && outgoing.appendMessage(operation, path)) || outgoing.queue(operation);
         } else if (path == null) {
             liveness.awaitRail();
         }
         return allowance.send(operation);
+    }
+
+    @Override
+    public boolean sendAtOnce(int flags, long tag, long data, ByteBuffer buffer, int offset, int length) {
+        boolean sent = (flags & Header.HAS_DATA) == 0
+                && allowance.admitsPlain(length)
+                && outgoing.sendAtOnce(flags, tag, buffer, offset, length);
+        if (sent) {
+            allowance.chargePlain(length);
+        }
+        return sent;
     }
 
     @Override

@@ -50,6 +50,10 @@ final class Wire {
         return received << RECEIVED_SHIFT | (sequence & SEQUENCE_MASK) << SEQUENCE_SHIFT | kindAndFlags;
     }
 
+    static int messageFlags(int headerFlags) {
+        return (headerFlags & Header.TAGGED) != 0 ? MESSAGE | TAGGED : MESSAGE;
+    }
+
     static int kind(long word) {
         return (int) word & KIND_MASK;
     }

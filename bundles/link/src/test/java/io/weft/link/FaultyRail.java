@@ -15,6 +15,7 @@ import io.weft.spi.Provider;
 import io.weft.spi.Settings;
 import io.weft.spi.Transport;
 import io.weft.spi.TransportDomain;
+import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
 
@@ -91,11 +92,20 @@ public final class FaultyRail implements Provider {
 
             @Override
             public boolean send(Outbound operation) {
+                return swallows() || real.send(operation);
+            }
+
+            @Override
+            public boolean sendAtOnce(int flags, long tag, long data, ByteBuffer buffer, int offset, int length) {
+                return swallows();
+            }
+
+            private boolean swallows() {
                 if (FAULT.get() == Fault.THROW) {
                     throw new IllegalStateException("a bug that a test asked for");
                 }
                 swallowing |= FAULT.get() == Fault.SWALLOW;
-                return swallowing || real.send(operation);
+                return swallowing;
             }
 
             @Override

@@ -1,5 +1,6 @@
 package io.weft.spi;
 
+import java.nio.ByteBuffer;
 import java.util.function.ObjLongConsumer;
 import org.osgi.annotation.versioning.ConsumerType;
 
@@ -9,6 +10,9 @@ public interface Channel {
     /** The most operations that an owner leaves pending on one channel, which bounds every queue beneath. */
     int MAX_PENDING = 4096;
 
+    /** The longest message that is offered to {@link #sendAtOnce}. */
+    int SHORT_SIZE = 256;
+
     /**
      * Takes an operation, behind all earlier ones. It never refuses: the owner applies the back-pressure. It calls
      * neither this operation nor the inbox; a broken channel keeps the operation, and reports the loss at its next poll.
@@ -17,6 +21,17 @@ public interface Channel {
      *     keeps it until it calls {@link Outbound#complete} or {@link Outbound#fail}
      */
     boolean send(Outbound operation);
+
+    /**
+     * Sends and flushes a short message if that can be over on return, so that the owner's bookkeeping comes after the
+     * message has left. Otherwise it does nothing, and the owner uses {@link #send}.
+     *
+     * @param flags none but {@link Header#TAGGED} and {@link Header#HAS_DATA}
+     * @return whether it was sent
+     */
+    default boolean sendAtOnce(int flags, long tag, long data, ByteBuffer buffer, int offset, int length) {
+        return false;
+    }
 
     /**
      * Whether it keeps a message's {@link Header#PACKED} flag, and gives such a message whole to the peer's {@link

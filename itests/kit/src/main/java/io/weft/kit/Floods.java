@@ -40,6 +40,19 @@ final class Floods extends Chapter {
     }
 
     @Check(
+            on = {RELIABLE_DATAGRAM, CONNECTED},
+            settings = {"unexpected.peer.limit=1m", "send.queue=64", "close.linger=1s"})
+    void aShortMessageDoesNotOvertakeALongerOneThatIsHeldBack() {
+        exchange();
+        near.settle();
+        int count = flood(near, 0, List.of(MESSAGE, 8));
+        far.run(n -> {
+            n.settle();
+            drain(n, count, 0, List.of(MESSAGE, 8));
+        });
+    }
+
+    @Check(
             on = RELIABLE_DATAGRAM,
             settings = {"unexpected.peer.limit=2m", "unexpected.endpoint.limit=2m", "send.queue=64"})
     void manyFloodsShareTheEndpointsLimit() {
@@ -74,11 +87,16 @@ final class Floods extends Chapter {
 
     /** Sends, with that tag unless it is 0, until the sender has been refused for a while. Returns how many it sent. */
     static int flood(Node sender, long tag) {
+        return flood(sender, tag, List.of(MESSAGE));
+    }
+
+    private static int flood(Node sender, long tag, List<Integer> sizes) {
         boolean unbounded = sender.subject.deviates(Deviation.FOREIGN_MATCHING);
         // Messages overlap in one buffer, which stays unchanged while they are pending.
         Block noise = sender.block(MESSAGE + ENDLESS).fill(1);
         for (int count = 0; count < ENDLESS; count++) {
-            Operation send = sender.sending(noise.part(count, MESSAGE)).silent();
+            Operation send = sender.sending(noise.part(count, sizes.get(count % sizes.size())))
+                    .silent();
             if (tag != 0) {
                 send.tag(tag);
             }
@@ -95,11 +113,16 @@ final class Floods extends Chapter {
     }
 
     static void drain(Node receiver, int count, long tag) {
+        drain(receiver, count, tag, List.of(MESSAGE));
+    }
+
+    private static void drain(Node receiver, int count, long tag, List<Integer> sizes) {
         Block block = receiver.block(MESSAGE);
         for (int i = 0; i < count; i++) {
+            int size = sizes.get(i % sizes.size());
             Operation receive = block.addTo(receiver.op.receive(ANY));
-            receiver.ok(receiver.post(tag == 0 ? receive : receive.tag(tag))).assertLength(MESSAGE);
-            block.assertHolds(1, i);
+            receiver.ok(receiver.post(tag == 0 ? receive : receive.tag(tag))).assertLength(size);
+            block.part(0, size).assertHolds(1, i);
         }
     }
 

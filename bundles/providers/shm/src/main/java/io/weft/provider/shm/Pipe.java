@@ -10,6 +10,7 @@ import io.weft.spi.Source;
 import io.weft.spi.Watch;
 import io.weft.spi.support.Exchange;
 import io.weft.spi.support.OutboundQueue;
+import java.nio.ByteBuffer;
 import java.util.function.ObjLongConsumer;
 
 /** The data path of a channel that is up: its two rings, and its ways into the peer's memory. */
@@ -77,6 +78,14 @@ final class Pipe implements Source, Exchange.Wire {
         }
         attend();
         return false;
+    }
+
+    boolean sendAtOnce(int flags, long tag, long data, ByteBuffer buffer, int offset, int length) {
+        boolean written = backlog.isEmpty() && writer.writeShort(flags, tag, data, buffer, offset, length);
+        if (written) {
+            flush();
+        }
+        return written;
     }
 
     private boolean sendOther(Outbound operation) {

@@ -62,6 +62,19 @@ final class RingWriter {
         return true;
     }
 
+    /** Writes a short message, if it can at once. */
+    boolean writeShort(int flags, long tag, long data, ByteBuffer buffer, int offset, int bytes) {
+        int length = Records.PAYLOAD + bytes;
+        int at = waiting.isEmpty() ? claim(length) : NONE;
+        if (at == NONE) {
+            return false;
+        }
+        ring.putLong(at + Records.TAG, tag).putLong(at + Records.DATA, data);
+        Segments.copy(buffer, offset, ring, at + Records.PAYLOAD, bytes);
+        commit(at, Records.word(Records.MESSAGE, flags, length), Records.padded(length));
+        return true;
+    }
+
     private void copy(Segments payload, int at, int bytes) {
         if (bytes < BulkWriter.SHORTEST) {
             payload.copyTo(0, ring, at, bytes);

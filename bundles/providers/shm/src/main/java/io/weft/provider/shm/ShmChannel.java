@@ -19,6 +19,7 @@ import io.weft.spi.support.ThrottledLog;
 import java.io.IOException;
 import java.net.StandardProtocolFamily;
 import java.net.UnixDomainSocketAddress;
+import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
 import java.nio.charset.StandardCharsets;
@@ -186,6 +187,12 @@ final class ShmChannel implements Connection {
         }
         early.add(operation);
         return false;
+    }
+
+    @Override
+    public boolean sendAtOnce(int flags, long tag, long data, ByteBuffer buffer, int offset, int length) {
+        Pipe open = pipe;
+        return open != null && open.sendAtOnce(flags, tag, data, buffer, offset, length);
     }
 
     @Override
