@@ -84,7 +84,13 @@ public abstract class RdmaProvider implements Provider {
                 offers = probe(settings);
                 refusal = null;
             } catch (WeftException fault) {
-                refusal = new Failure(ErrorCode.UNAVAILABLE, fault.failure().message());
+                Failure cause =
+                        new Failure(ErrorCode.UNAVAILABLE, fault.failure().message());
+                if (fault.failure().code() == ErrorCode.LIMIT) {
+                    // Not remembered: a shortage may end at any moment.
+                    throw cause.toException();
+                }
+                refusal = cause;
             }
             probedWith = libraries;
             probedAt = System.nanoTime();

@@ -129,7 +129,7 @@ class DeviceTest {
     }
 
     @Test
-    void tooLittleLockedMemoryMakesItUnusableAndNotFallBack() {
+    void tooLittleLockedMemoryMakesItUnusableUntilThereIsEnough() {
         Map<String, String> chosen = Map.of("ibverbs.library", StandIn.LIBRARY, "efa.library", StandIn.LIBRARY);
         Settings settings = new Settings() {
             @Override
@@ -137,8 +137,13 @@ class DeviceTest {
                 return setting.parse(chosen.getOrDefault(setting.key(), setting.defaultText()));
             }
         };
+        var provider = new EfaProvider();
         StandIn.refuse(1 << 20);
-        assertThatThrownBy(() -> new EfaProvider().offers(settings)).hasMessageContaining("ulimit -l");
+        assertThatThrownBy(() -> provider.offers(settings)).hasMessageContaining("ulimit -l");
+        StandIn.refuse(0);
+        assertThat(provider.offers(settings))
+                .isNotEmpty()
+                .noneMatch(offer -> offer.backend().equals("udp"));
     }
 
     @Test

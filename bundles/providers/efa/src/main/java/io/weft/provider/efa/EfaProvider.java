@@ -83,8 +83,7 @@ public final class EfaProvider implements Provider {
     public List<Offer> offers(Settings settings) {
         EfaSettings.Backend backend = settings.get(EfaSettings.BACKEND);
         Failure obstacle = backend == EfaSettings.Backend.UDP ? null : probe(settings);
-        // A device that only a limit keeps from working is not passed over for udp.
-        if (obstacle != null && (backend == EfaSettings.Backend.EFADV || obstacle.code() == ErrorCode.LIMIT)) {
+        if (obstacle != null && backend == EfaSettings.Backend.EFADV) {
             throw obstacle.toException();
         }
         Efadv library = efadv;
@@ -100,6 +99,10 @@ public final class EfaProvider implements Provider {
             try {
                 efadv = Efadv.open(settings);
             } catch (WeftException none) {
+                if (none.failure().code() == ErrorCode.LIMIT) {
+                    // A device that only a limit keeps from working is not passed over for udp, and is tried again.
+                    throw none;
+                }
                 LOG.debug("efa runs on udp: {}", none.getMessage());
                 obstacles.put(libraries, none.failure());
             }
