@@ -44,6 +44,9 @@ class SoakTest {
     }
 
     private void start() throws Exception {
+        while (workers.stream().anyMatch(alive -> SoakTraffic.areaOf(alive.id) == SoakTraffic.areaOf(started))) {
+            started++;
+        }
         Child child = new Child(
                 SoakWorker.class,
                 List.of(),

@@ -85,6 +85,11 @@ final class SoakTraffic {
         }
     }
 
+    /** The part of every peer's region that a worker writes and reads back, which no other that is alive may share. */
+    static int areaOf(int id) {
+        return id % AREAS;
+    }
+
     private Peer peer(int peerId) {
         return peers.computeIfAbsent(peerId, any -> new Peer());
     }
@@ -154,7 +159,7 @@ final class SoakTraffic {
         } else if (kind == 1) {
             long number = posted;
             int size = random.nextInt(AREA_SIZE) + 1;
-            long area = MOST_WORKERS * Long.BYTES + id % AREAS * (long) AREA_SIZE;
+            long area = MOST_WORKERS * Long.BYTES + areaOf(id) * (long) AREA_SIZE;
             ByteBuffer copy = ByteBuffer.allocate(size);
             // The fence keeps it from overwriting what an earlier read is still to fetch.
             post(
