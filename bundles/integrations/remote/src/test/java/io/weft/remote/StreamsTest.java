@@ -7,8 +7,10 @@ import io.weft.messenger.Peer;
 import io.weft.remote.stream.Streams;
 import io.weft.testing.Await;
 import io.weft.testing.Bytes;
+import io.weft.testing.Unchecked;
 import java.io.ByteArrayInputStream;
 import java.io.FileNotFoundException;
+import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -20,8 +22,10 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Flow;
+import java.util.concurrent.Future;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongFunction;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -42,7 +46,7 @@ class StreamsTest {
         CompletionStage<InputStream> apply(InputStream content);
     }
 
-    record Tick(long number) {}
+    record Tick(long number, String padding) {}
 
     interface Feed {
         Flow.Publisher<Tick> ticks() throws FileNotFoundException;
@@ -52,6 +56,8 @@ class StreamsTest {
     private static final class Endless extends InputStream implements Flow.Publisher<Tick>, Flow.Subscription {
         final AtomicLong given = new AtomicLong();
         final CountDownLatch closed = new CountDownLatch(1);
+        volatile LongFunction<String> padding = number -> "";
+        volatile Thread giver;
         private Flow.Subscriber<? super Tick> subscriber;
 
         @Override
@@ -78,7 +84,10 @@ class StreamsTest {
 
         @Override
         public void request(long count) {
-            LongStream.range(0, count).forEach(any -> subscriber.onNext(new Tick(given.getAndIncrement())));
+            giver = Thread.currentThread();
+            LongStream.generate(given::getAndIncrement)
+                    .limit(count)
+                    .forEach(number -> subscriber.onNext(new Tick(number, padding.apply(number))));
         }
 
         @Override
@@ -103,8 +112,8 @@ class StreamsTest {
         }
 
         @Override
-        public void onNext(Tick tick) {
-            signals.add(tick);
+        public synchronized void onNext(Tick tick) {
+            signals.add(tick.number);
         }
 
         @Override
@@ -119,7 +128,7 @@ class StreamsTest {
 
         void expectTicks(long from, long to) throws InterruptedException {
             for (long number = from; number < to; number++) {
-                assertThat(signals.take()).isEqualTo(new Tick(number));
+                assertThat(signals.take()).isEqualTo(number);
             }
         }
 
@@ -211,6 +220,59 @@ class StreamsTest {
     }
 
     @Test
+    void aStreamThatIsClosedWithBytesUnreadNeverLooksComplete() throws Exception {
+        var closed = new CountDownLatch(1);
+        Download download = pair.remote(Download.class, () -> new ByteArrayInputStream(new byte[10]) {
+            @Override
+            public void close() {
+                closed.countDown();
+            }
+        });
+        InputStream stream = download.get();
+        stream.skipNBytes(1);
+        closed.await();
+        assertThat(download.get().readAllBytes()).as("what came after its end").hasSize(10);
+        stream.close();
+        assertThatThrownBy(stream::read).isInstanceOf(IOException.class).hasMessageContaining("closed");
+    }
+
+    @Test
+    void aSourceThatWaitsForBytesIsClosedWithItsReader() throws Exception {
+        var reading = new CountDownLatch(1);
+        InputStream silent = new FilterInputStream(endless) {
+            @Override
+            public int read(byte[] target, int offset, int length) {
+                reading.countDown();
+                return Unchecked.call(() -> {
+                    endless.closed.await();
+                    return -1;
+                });
+            }
+        };
+        InputStream stream = pair.remote(Download.class, () -> silent).get();
+        Future<Integer> read = Unchecked.inThread(stream::read);
+        reading.await();
+        stream.close();
+        assertThatThrownBy(read::get).hasCauseInstanceOf(IOException.class);
+        endless.closed.await();
+    }
+
+    @Test
+    void largeItemsAfterSmallOnesWaitAtTheServerForASlowSubscriber() throws Exception {
+        endless.padding = number -> number == 0 ? "" : "x".repeat(1 << 20);
+        var heard = new Heard(pair.remote(Feed.class, () -> endless).ticks());
+        synchronized (heard) {
+            heard.subscription.request(40);
+            Await.until(
+                    "the publisher waits, or has given all that it was asked for",
+                    () -> endless.given.get() >= 16
+                            || (endless.given.get() > 2 && endless.giver.getState() == Thread.State.WAITING));
+            assertThat(endless.given.get()).isLessThan(5);
+        }
+        heard.expectTicks(0, 40);
+    }
+
+    @Test
     void tooManyOpenStreamsAreRefusedUntilOneIsClosed() throws Exception {
         Download download = pair.remote(Download.class, InputStream::nullInputStream);
         List<InputStream> open = new ArrayList<>();
@@ -248,7 +310,7 @@ class StreamsTest {
                         subscriber.onSubscribe(new Flow.Subscription() {
                             @Override
                             public void request(long count) {
-                                subscriber.onNext(new Tick(0));
+                                subscriber.onNext(new Tick(0, ""));
                                 if (fails) {
                                     subscriber.onError(new FileNotFoundException("no feed"));
                                 } else {

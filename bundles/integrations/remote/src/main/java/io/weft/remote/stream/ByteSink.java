@@ -8,15 +8,15 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Holds the bytes that have come ahead of their reader. Nothing comes before the first read. Thread-safe. */
+/**
+ * Copies bytes straight to a reader that waits, and holds those that come ahead of it. Nothing comes before the first
+ * read. Thread-safe.
+ */
 final class ByteSink extends Sink {
-    static final int WINDOW = 2 << 20;
-
     /** What the application holds, and nothing else does, so that the collector can tell when it is abandoned. */
     final class Reader extends InputStream {
         @Override
@@ -26,10 +26,10 @@ final class ByteSink extends Sink {
         }
 
         @Override
-        public int read(byte[] target, int offset, int length) throws IOException {
-            Objects.checkFromIndexSize(offset, length, target.length);
+        public synchronized int read(byte[] target, int offset, int length) throws IOException {
             try {
-                return length == 0 ? 0 : take(target, offset, length);
+                ByteBuffer room = ByteBuffer.wrap(target, offset, length);
+                return length == 0 || fill(room) ? room.position() - offset : -1;
             } finally {
                 Reference.reachabilityFence(this);
             }
@@ -49,12 +49,14 @@ final class ByteSink extends Sink {
     }
 
     private final Duration timeout;
+    /** Each has its message's length as its limit. */
     private final Deque<ByteBuffer> chunks = new ArrayDeque<>();
+
     private final Deque<ByteBuffer> spare = new ArrayDeque<>();
-    /** What the peer may still send. */
-    private int credit;
-    /** What it may be granted. */
-    private int freed = WINDOW;
+    /** The room of the read that waits. */
+    private @Nullable ByteBuffer waiting;
+
+    private boolean closed;
 
     ByteSink(Streams streams, Key key, Replies replies, Duration timeout) {
         super(streams, key, replies);
@@ -64,13 +66,23 @@ final class ByteSink extends Sink {
     @Override
     boolean keep(ByteBuffer data) {
         int length = data.remaining();
-        if (credit <= 0 || length == 0 || length > Frame.CHUNK) {
+        if (length == 0 || length > Frame.CHUNK) {
             return false;
+        } else if (waiting != null && move(data, waiting)) {
+            free(length);
+            return true;
         }
-        credit -= Frame.cost(length);
         ByteBuffer chunk = length == Frame.CHUNK && !spare.isEmpty() ? spare.pop() : ByteBuffer.allocate(length);
-        chunks.add(chunk.clear().put(data).flip());
-        return true;
+        int start = length - data.remaining();
+        return chunks.add(chunk.position(start).put(data).position(start));
+    }
+
+    /** Returns whether all of it fitted. */
+    private static boolean move(ByteBuffer from, ByteBuffer to) {
+        int length = Math.min(from.remaining(), to.remaining());
+        from.get(to.array(), to.arrayOffset() + to.position(), length);
+        to.position(to.position() + length);
+        return !from.hasRemaining();
     }
 
     @Override
@@ -79,55 +91,61 @@ final class ByteSink extends Sink {
     }
 
     synchronized void discard() {
+        closed = true;
         chunks.clear();
         spare.clear();
         cancel("the stream is closed");
     }
 
-    private synchronized int take(byte[] target, int offset, int length) throws IOException {
-        if (freed >= WINDOW / 4 && ending() == null) {
-            credit += freed;
-            grant(freed);
-            freed = 0;
-        }
-        ByteBuffer chunk = chunks.isEmpty() ? awaitChunk() : chunks.peek();
-        if (chunk == null) {
-            return -1;
-        }
-        int taken = Math.min(length, chunk.remaining());
-        chunk.get(target, offset, taken);
-        if (!chunk.hasRemaining()) {
-            freed += Frame.cost(chunks.remove().limit());
-            if (chunk.capacity() == Frame.CHUNK) {
+    /** Puts at least one byte, or returns false at the end. */
+    private synchronized boolean fill(ByteBuffer room) throws IOException {
+        int start = room.position();
+        while (!chunks.isEmpty() && move(chunks.element(), room)) {
+            ByteBuffer chunk = chunks.remove();
+            free(chunk.limit());
+            if (chunk.limit() == Frame.CHUNK) {
                 spare.push(chunk);
             }
         }
-        return taken;
+        renew();
+        if (room.position() == start) {
+            await(room);
+        }
+        return room.position() > start;
     }
 
-    /** Returns null at the end. */
-    private @Nullable ByteBuffer awaitChunk() throws IOException {
-        long start = System.nanoTime();
-        while (chunks.isEmpty()) {
-            Ending ending = ending();
-            long left = timeout.toNanos() - (System.nanoTime() - start);
-            if (ending != null) {
-                Supplier<Throwable> made = ending.fault();
-                if (made == null) {
-                    return null;
+    private void await(ByteBuffer room) throws IOException {
+        int start = room.position();
+        long began = System.nanoTime();
+        waiting = room;
+        try {
+            while (room.position() == start && !hasEnded()) {
+                long left = timeout.toNanos() - (System.nanoTime() - began);
+                if (left <= 0) {
+                    throw new InterruptedIOException("no bytes came in " + timeout.toMillis() + " ms");
                 }
-                Throwable fault = made.get();
-                throw fault instanceof IOException own ? own : new IOException(fault.getMessage(), fault);
-            } else if (left <= 0) {
-                throw new InterruptedIOException("no bytes came in " + timeout.toMillis() + " ms");
-            }
-            try {
                 TimeUnit.NANOSECONDS.timedWait(this, left);
-            } catch (InterruptedException interrupted) {
-                Thread.currentThread().interrupt();
+            }
+        } catch (InterruptedException interrupted) {
+            Thread.currentThread().interrupt();
+            if (room.position() == start) {
                 throw new InterruptedIOException("the reader was interrupted");
             }
+        } finally {
+            waiting = null;
         }
-        return chunks.peek();
+    }
+
+    /** Throws if it has ended badly. */
+    private boolean hasEnded() throws IOException {
+        Ending ending = ending();
+        Supplier<Throwable> made = ending == null ? null : ending.fault();
+        if (closed) {
+            throw new IOException("the stream is closed");
+        } else if (made != null) {
+            Throwable fault = made.get();
+            throw fault instanceof IOException own ? own : new IOException(fault.getMessage(), fault);
+        }
+        return ending != null;
     }
 }

@@ -11,7 +11,8 @@ import java.nio.charset.StandardCharsets;
  * u8 kind | u64 id | rest
  *
  * to the source   CLAIM    the id has arrived
- *                 CREDIT   u32 more bytes or items that it may send; the first starts it
+ *                 CREDIT   u32 more bytes that it may send, of items too; the first starts it
+ *                 DEMAND   u32 more items that it may send
  *                 CANCEL
  * to the sink     DATA     bytes, or an item as a reply
  *                 END
@@ -25,14 +26,21 @@ final class Frame {
 
     static final byte CLAIM = 1;
     static final byte CREDIT = 2;
-    static final byte CANCEL = 3;
-    static final byte DATA = 4;
-    static final byte END = 5;
-    static final byte THREW = 6;
-    static final byte ABORT = 7;
+    static final byte DEMAND = 3;
+    static final byte CANCEL = 4;
+    static final byte DATA = 5;
+    static final byte END = 6;
+    static final byte THREW = 7;
+    static final byte ABORT = 8;
 
     /** The most bytes of an {@code InputStream} in one message. */
     static final int CHUNK = 128 << 10;
+
+    /** A stream's first credit. */
+    static final int WINDOW = 2 << 20;
+
+    /** A sink gives credit back once it has freed so much. */
+    static final int RENEWAL = WINDOW / 4;
 
     private Frame() {}
 
@@ -44,17 +52,17 @@ final class Frame {
                 .flip();
     }
 
-    static ByteBuffer credit(long id, int more) {
-        return of(CREDIT, id, ByteBuffer.allocate(4).putInt(more).array());
+    static ByteBuffer grant(byte kind, long id, int more) {
+        return of(kind, id, ByteBuffer.allocate(4).putInt(more).array());
     }
 
     static ByteBuffer abort(long id, String why) {
         return of(ABORT, id, why.getBytes(StandardCharsets.UTF_8));
     }
 
-    /** The credit that so many bytes take, which is never little, since each message takes room. */
+    /** The credit that so many bytes take: never little, since each message takes room, nor more than is sure to come. */
     static int cost(int bytes) {
-        return Math.max(bytes, 1024);
+        return Math.min(Math.max(bytes, 1024), WINDOW - RENEWAL);
     }
 
     static byte[] rest(ByteBuffer frame) {

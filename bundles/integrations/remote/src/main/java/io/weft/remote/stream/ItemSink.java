@@ -18,7 +18,7 @@ final class ItemSink extends Sink implements Flow.Subscription {
     static final int MOST_ITEMS = 256;
 
     private static final Logger LOG = LoggerFactory.getLogger(ItemSink.class);
-    private static final int WINDOW_BYTES = 4 << 20;
+
     private static final int FIRST_WINDOW = 16;
 
     /** What the application holds, and nothing else does, so that the collector can tell when it is abandoned. */
@@ -72,7 +72,7 @@ final class ItemSink extends Sink implements Flow.Subscription {
         }
         attached = true;
         subscriber = given;
-        grant(0);
+        renew();
         steps.signal();
         return true;
     }
@@ -89,7 +89,8 @@ final class ItemSink extends Sink implements Flow.Subscription {
             return false;
         }
         largest = Math.max(largest, data.remaining());
-        window = Math.max(1, Math.min(MOST_ITEMS, WINDOW_BYTES / (largest + 1)));
+        // So that the publisher seldom has to wait for credit.
+        window = Math.min(MOST_ITEMS, (Frame.WINDOW - Frame.RENEWAL) / Frame.cost(largest));
         return items.add(Frame.rest(data));
     }
 
@@ -139,6 +140,8 @@ final class ItemSink extends Sink implements Flow.Subscription {
             } else if (greeted && !badRequest && !items.isEmpty()) {
                 reply = items.remove();
                 underWay--;
+                free(reply.length);
+                renew();
             }
             askSource();
         }
@@ -165,7 +168,7 @@ final class ItemSink extends Sink implements Flow.Subscription {
         if (more > 0 && (more == demand || underWay <= window / 2) && ending() == null) {
             demand -= more;
             underWay += more;
-            grant(more);
+            grant(Frame.DEMAND, more);
         }
     }
 

@@ -1,18 +1,18 @@
 package io.weft.remote.stream;
 
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.Flow;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Subscribes to a publisher once the peer's subscriber has come, and passes that one's demand on. Thread-safe. */
 final class ItemSource extends Source implements Flow.Subscriber<Object> {
-    private static final Logger LOG = LoggerFactory.getLogger(ItemSource.class);
 
     private final Flow.Publisher<?> publisher;
     private final AtomicReference<Flow.@Nullable Subscription> subscription = new AtomicReference<>();
+    private final AtomicLong demand = new AtomicLong();
     private boolean subscribed;
 
     ItemSource(Streams streams, Scope scope, Replies replies, Flow.Publisher<?> publisher) {
@@ -21,34 +21,36 @@ final class ItemSource extends Source implements Flow.Subscriber<Object> {
     }
 
     @Override
+    void demand(int more) {
+        demand.addAndGet(more);
+        signal();
+    }
+
+    @Override
     void step() {
-        try {
-            if (!subscribed && isStarted() && !isOver()) {
-                subscribed = true;
-                publisher.subscribe(this);
-            }
-            Flow.Subscription current = subscription.get();
-            if (current != null && isOver()) {
-                subscription.set(null);
-                current.cancel();
-            } else if (current != null) {
-                long more = takeCredit();
-                if (more > 0) {
-                    current.request(more);
-                }
-            }
-        } catch (Throwable fault) {
-            LOG.warn("a publisher that a remote service returned has thrown", fault);
-            fail(fault);
+        if (!subscribed) {
+            subscribed = true;
+            publisher.subscribe(this);
+        }
+        Flow.Subscription current = subscription.get();
+        if (current != null && demand.get() > 0) {
+            current.request(demand.getAndSet(0));
         }
     }
 
     @Override
+    void release() {
+        Optional.ofNullable(subscription.getAndSet(null)).ifPresent(Flow.Subscription::cancel);
+    }
+
+    @Override
     public void onSubscribe(Flow.Subscription given) {
-        if (subscription.compareAndSet(null, given)) {
-            signal();
-        } else {
+        if (!subscription.compareAndSet(null, given)) {
             given.cancel();
+        } else if (isOver()) {
+            release();
+        } else {
+            signal();
         }
     }
 
@@ -61,9 +63,7 @@ final class ItemSource extends Source implements Flow.Subscriber<Object> {
             abort("an item cannot travel: " + unfit.getMessage());
             return;
         }
-        if (!isOver()) {
-            send(Frame.of(Frame.DATA, id, reply));
-        }
+        send(Frame.of(Frame.DATA, id, reply));
     }
 
     @Override

@@ -17,6 +17,10 @@ abstract class Sink {
     final Replies replies;
     private final Streams streams;
     private @Nullable Ending ending;
+    /** What the peer may still send. */
+    private int credit;
+    /** What it may be granted. */
+    private int freed = Frame.WINDOW;
 
     Sink(Streams streams, Key key, Replies replies) {
         this.streams = streams;
@@ -24,7 +28,7 @@ abstract class Sink {
         this.replies = replies;
     }
 
-    /** Keeps a copy, under the monitor; or returns false if the peer had no credit for it. */
+    /** Keeps a copy, under the monitor; or returns false if it was not asked for. */
     abstract boolean keep(ByteBuffer data);
 
     /** Under the monitor, after data or the end. It does not block. */
@@ -36,7 +40,8 @@ abstract class Sink {
         }
         switch (kind) {
             case Frame.DATA -> {
-                if (!keep(rest)) {
+                credit -= Frame.cost(rest.remaining());
+                if (credit < 0 || !keep(rest)) {
                     cancel("the peer sent more than it was asked for");
                 }
                 changed();
@@ -83,7 +88,21 @@ abstract class Sink {
         return ending;
     }
 
-    final void grant(int more) {
-        streams.post(key.peer, Frame.credit(key.id, more));
+    /** A message of that length is no longer held. A {@link #renew} must follow before the next is waited for. */
+    final synchronized void free(int length) {
+        freed += Frame.cost(length);
+    }
+
+    /** The first call starts the source. */
+    final synchronized void renew() {
+        if (freed >= Frame.RENEWAL && ending == null) {
+            credit += freed;
+            grant(Frame.CREDIT, freed);
+            freed = 0;
+        }
+    }
+
+    final void grant(byte kind, int more) {
+        streams.post(key.peer, Frame.grant(kind, key.id, more));
     }
 }

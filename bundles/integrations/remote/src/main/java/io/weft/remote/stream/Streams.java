@@ -10,6 +10,8 @@ import java.nio.ByteBuffer;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Flow;
@@ -23,11 +25,14 @@ public final class Streams {
     /** Of those that this side sends, and of those that it receives. */
     public static final int MOST_OPEN = 1024;
 
-    /** At most one is busy for each open stream. It is never shut down, so that ends are still told. */
+    /** One is busy for each stream or peer that has work. It is never shut down, so that ends are still told. */
     final Executor threads;
 
     private final Map<Long, Source> sources = new ConcurrentHashMap<>();
     private final Map<Sink.Key, Sink> sinks = new ConcurrentHashMap<>();
+    /** For each peer whose queue is full, the last of the messages that wait for room in turn. */
+    private final Map<Peer, CompletableFuture<?>> backlogs = new ConcurrentHashMap<>();
+
     private final SecureRandom random = new SecureRandom();
     private final Cleaner cleaner = Cleaner.create();
 
@@ -136,6 +141,8 @@ public final class Streams {
         if (source != null && (source.claimed.complete(peer) || source.belongsTo(peer))) {
             if (kind == Frame.CREDIT) {
                 source.grant(Math.max(0, frame.getInt()));
+            } else if (kind == Frame.DEMAND) {
+                source.demand(Math.max(0, frame.getInt()));
             } else if (kind == Frame.CANCEL) {
                 source.end(null);
             }
@@ -148,7 +155,12 @@ public final class Streams {
     void post(Peer peer, ByteBuffer frame) {
         try {
             if (!peer.offer(Frame.TAG, frame)) {
-                threads.execute(() -> put(peer, frame, () -> false));
+                CompletableFuture<?> sent = backlogs.compute(
+                        peer,
+                        (any, last) -> Objects.requireNonNullElseGet(
+                                        last, () -> CompletableFuture.completedFuture(true))
+                                .whenCompleteAsync((earlier, fault) -> put(peer, frame, () -> false), threads));
+                var unused = sent.whenComplete((done, fault) -> backlogs.remove(peer, sent));
             }
         } catch (WeftException down) {
             // Its streams end when that is told.
