@@ -37,10 +37,16 @@ class SettingsReferenceTest {
 
                 [Remote services](remote-services.md#set-up) have a PID of their own, which only Config Admin sets.
 
+                %s
+                ## io.weft.events
+
+                So has [the Event Admin bridge](bridges.md#event-admin), which runs once this is set.
+
                 %s""".formatted(
                         FeatureTable.COMMAND,
                         table(Weft.registry().settings()),
-                        table(inMetatype("io.weft.remote.Listening$Keys")));
+                        table(inMetatype("io.weft.remote.Listening$Keys")),
+                        table(inMetatype("io.weft.events.Topics$Keys")));
         if (Boolean.getBoolean("rewrite")) {
             Files.writeString(PAGE, page);
         }

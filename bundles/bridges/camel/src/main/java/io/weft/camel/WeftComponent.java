@@ -3,24 +3,29 @@ package io.weft.camel;
 import io.weft.api.Address;
 import io.weft.messenger.Messenger;
 import java.time.Duration;
-import java.util.HashSet;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.apache.camel.Endpoint;
 import org.apache.camel.support.DefaultHeaderFilterStrategy;
 import org.apache.camel.support.HeaderFilterStrategyComponent;
 import org.jspecify.annotations.Nullable;
 import org.osgi.framework.BundleReference;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Makes the endpoints {@code weft://HOST:PORT/NAME} and {@code weft:NAME}. In OSGi they use the messenger of remote
  * services; elsewhere, one that the component opens. Thread-safe.
  */
 public final class WeftComponent extends HeaderFilterStrategyComponent {
+    private static final Logger LOG = LoggerFactory.getLogger(WeftComponent.class);
+
     private final boolean inContainer = getClass().getClassLoader() instanceof BundleReference;
     final Switchboard switchboard = inContainer ? Switchboard.OF_CONTAINER : new Switchboard();
-    private final Set<Address> listening = new HashSet<>();
+    /** The addresses that routes have named, and those that they are bound to. */
+    final Map<Address, Address> listening = new ConcurrentHashMap<>();
+
     private @Nullable Messenger given;
 
     public WeftComponent() {
@@ -55,10 +60,8 @@ public final class WeftComponent extends HeaderFilterStrategyComponent {
         if (inContainer) {
             throw new IllegalArgumentException(
                     "in OSGi, routes are reached at the address in io.weft.remote: write weft:NAME");
-        } else if (!listening.contains(address)) {
-            switchboard.messenger().listen(address);
-            listening.add(address);
         }
+        LOG.info("routes are reached at {}", listening.computeIfAbsent(address, switchboard.messenger()::listen));
     }
 
     @Override

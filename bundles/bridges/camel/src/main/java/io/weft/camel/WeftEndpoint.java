@@ -2,6 +2,8 @@ package io.weft.camel;
 
 import io.weft.api.Address;
 import io.weft.remote.bridge.Envelope;
+import java.io.IOException;
+import java.io.InputStream;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -58,7 +60,7 @@ final class WeftEndpoint extends DefaultEndpoint {
     }
 
     /** A body that cannot travel as it is, such as a file or a stream, goes as the bytes that Camel makes of it. */
-    byte[] write(Exchange exchange) throws InvalidPayloadException {
+    byte[] write(Exchange exchange) throws InvalidPayloadException, IOException {
         Message message = exchange.getMessage();
         Map<String, Object> headers = new LinkedHashMap<>(message.getHeaders());
         headers.entrySet()
@@ -66,8 +68,14 @@ final class WeftEndpoint extends DefaultEndpoint {
                         .getHeaderFilterStrategy()
                         .applyFilterToCamelHeaders(one.getKey(), one.getValue(), exchange));
         Object body = message.getBody();
-        return new Envelope(Envelope.canTravel(body) ? body : message.getMandatoryBody(byte[].class), headers)
-                .toBytes();
+        return new Envelope(Envelope.canTravel(body) ? body : bytesOf(message), headers).toBytes();
+    }
+
+    /** Stops just past the limit, since a file or a stream may have any length. */
+    private static byte[] bytesOf(Message message) throws InvalidPayloadException, IOException {
+        try (InputStream stream = message.getBody(InputStream.class)) {
+            return stream == null ? message.getMandatoryBody(byte[].class) : stream.readNBytes(Envelope.MOST_BYTES + 1);
+        }
     }
 
     void read(byte[] bytes, Exchange exchange) {

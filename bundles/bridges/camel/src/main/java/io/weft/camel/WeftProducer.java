@@ -6,6 +6,7 @@ import io.weft.api.WeftException;
 import io.weft.messenger.Connection;
 import io.weft.messenger.Messenger;
 import io.weft.messenger.Peer;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Optional;
@@ -43,7 +44,7 @@ final class WeftProducer extends DefaultProducer {
 
     @Override
     public void process(Exchange exchange)
-            throws InvalidPayloadException, InterruptedException, ExchangeTimedOutException {
+            throws InvalidPayloadException, IOException, InterruptedException, ExchangeTimedOutException {
         boolean wantsReply = exchange.getPattern().isOutCapable();
         byte[] envelope = endpoint.write(exchange);
         byte[] request = Arrays.copyOf(envelope, envelope.length + 1);

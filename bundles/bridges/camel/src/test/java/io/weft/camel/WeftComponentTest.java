@@ -3,23 +3,25 @@ package io.weft.camel;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.weft.api.Hints;
-import io.weft.api.Weft;
+import io.weft.api.Address;
 import io.weft.kit.LogsErrors;
 import io.weft.messenger.Messenger;
-import io.weft.messenger.MessengerOptions;
 import io.weft.testing.Await;
 import java.io.ByteArrayInputStream;
+import java.io.FileInputStream;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CountDownLatch;
 import java.util.stream.IntStream;
+import org.apache.camel.Exchange;
 import org.apache.camel.ExchangePattern;
 import org.apache.camel.ExchangeTimedOutException;
 import org.apache.camel.InvalidPayloadException;
 import org.apache.camel.Message;
 import org.apache.camel.builder.RouteBuilder;
+import org.apache.camel.impl.DefaultCamelContext;
+import org.apache.camel.support.DefaultExchange;
 import org.apache.camel.test.junit5.CamelTestSupport;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -27,10 +29,7 @@ import org.junit.jupiter.api.Timeout;
 
 @Timeout(120)
 class WeftComponentTest extends CamelTestSupport {
-    private final Messenger messenger = Messenger.open(
-            Weft.registry(),
-            MessengerOptions.defaults()
-                    .withHints(Hints.any().withSetting("link.secret", "the secret of the Camel tests")));
+    private final Messenger messenger = Messenger.open();
     private final String server = messenger.listen("weft://127.0.0.1:0") + "/";
     private final CountDownLatch release = new CountDownLatch(1);
 
@@ -91,6 +90,34 @@ class WeftComponentTest extends CamelTestSupport {
 
         assertThat(reply.getBody()).isEqualTo("tea for 3");
         assertThat(reply.getHeaders()).containsEntry("currency", "EUR").containsEntry("count", 3);
+    }
+
+    @Test
+    void aRouteThatNamesAnAddressListensThereUntilItsComponentStops() throws Exception {
+        Address bound;
+        try (var other = new DefaultCamelContext()) {
+            RouteBuilder.addRoutes(other, routes -> {
+                routes.from("weft://127.0.0.1:0/afar").transform().simple("${body} from afar");
+                routes.from("weft://127.0.0.1:0/relay").to(server + "prices");
+            });
+            other.start();
+            bound = other.getComponent("weft", WeftComponent.class).listening.get(Address.parse("weft://127.0.0.1:0"));
+            assertThat(template.requestBody(bound + "/afar", "tea")).isEqualTo("tea from afar");
+            assertThat(template.requestBodyAndHeader(bound + "/relay", "tea", "count", 2))
+                    .isEqualTo("tea for 2");
+        }
+        assertThatThrownBy(() -> template.requestBody(bound + "/afar?timeout=100ms", "tea"))
+                .cause()
+                .hasMessageContaining("is not up");
+    }
+
+    @Test
+    void aBodyWithNoEndIsRefused() throws Exception {
+        Exchange exchange = new DefaultExchange(context);
+        exchange.getMessage().setBody(new FileInputStream("/dev/zero"));
+        assertThatThrownBy(() -> context.getEndpoint(server + "orders", WeftEndpoint.class)
+                        .write(exchange))
+                .hasMessageContaining("at most 64 MiB");
     }
 
     @Test

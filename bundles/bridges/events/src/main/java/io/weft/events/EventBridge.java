@@ -20,6 +20,7 @@ import org.osgi.service.component.annotations.ReferencePolicy;
 import org.osgi.service.event.EventAdmin;
 import org.osgi.service.event.EventConstants;
 import org.osgi.service.event.EventHandler;
+import org.osgi.service.metatype.annotations.Designate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -29,6 +30,7 @@ import org.slf4j.LoggerFactory;
         service = {},
         configurationPid = "io.weft.events",
         configurationPolicy = ConfigurationPolicy.REQUIRE)
+@Designate(ocd = Topics.Keys.class)
 public final class EventBridge implements EventSource {
     private static final Logger LOG = LoggerFactory.getLogger(EventBridge.class);
 

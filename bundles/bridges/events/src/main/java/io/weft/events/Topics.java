@@ -4,6 +4,8 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.osgi.service.metatype.annotations.AttributeDefinition;
+import org.osgi.service.metatype.annotations.ObjectClassDefinition;
 
 /**
  * The setting {@code topics}: Event Admin's topics, each of which may end in {@code /*}. Immutable.
@@ -12,6 +14,14 @@ import java.util.stream.Stream;
  */
 record Topics(List<String> patterns) {
     static final Topics NONE = new Topics(List.of());
+
+    /** For Metatype, and through that for the manual. */
+    @ObjectClassDefinition(name = "Weft Event Admin bridge")
+    @interface Keys {
+        @AttributeDefinition(
+                description = "The topics whose events cross containers, such as 'shop/orders/*, shop/stock/LOW'.")
+        String topics();
+    }
 
     /** @throws IllegalArgumentException if the setting is missing or bad */
     static Topics of(Map<String, ?> configuration) {

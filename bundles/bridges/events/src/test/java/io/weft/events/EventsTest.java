@@ -116,4 +116,15 @@ class EventsTest {
         assertThatThrownBy(() -> Topics.of(Map.of("topics", "shop.sold")))
                 .hasMessageContaining("'shop.sold' is no topic");
     }
+
+    @Test
+    void arraysOfTextAndOfPrimitivesArriveAsTheyAre() throws Exception {
+        for (Object array :
+                List.<Object>of(new String[] {"tea", null}, new int[] {1}, new double[0], new boolean[] {true})) {
+            nodes.get(0).postEvent(new Event("shop/SOLD", Map.of("array", array)));
+            assertThat(nodes.get(1).heard.take().getProperty("array"))
+                    .hasSameClassAs(array)
+                    .isEqualTo(array);
+        }
+    }
 }

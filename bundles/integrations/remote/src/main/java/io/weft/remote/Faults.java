@@ -61,7 +61,15 @@ final class Faults {
 
     Faults(Bindings service, Stream<Class<?>> declared) {
         this.service = service;
-        Stream.concat(COMMON.stream(), declared).forEach(type -> known.put(type.getName(), type));
+        Stream.concat(COMMON.stream(), declared).forEach(this::know);
+    }
+
+    /** A sealed type declares those that it permits. */
+    private void know(Class<?> type) {
+        known.put(type.getName(), type);
+        if (type.isSealed()) {
+            Stream.of(type.getPermittedSubclasses()).forEach(this::know);
+        }
     }
 
     private Optional<ExceptionType> nearest(List<String> names) {

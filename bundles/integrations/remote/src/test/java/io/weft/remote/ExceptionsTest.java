@@ -77,8 +77,14 @@ class ExceptionsTest {
         }
     }
 
+    abstract static sealed class Declined extends Exception {}
+
+    static final class Expired extends Declined {}
+
     interface Failing<E extends Exception> {
-        void fail() throws E, Bare, Caused, NoAccount, Refused, Forgetful, Holding, URISyntaxException, SQLException;
+        void fail()
+                throws E, Bare, Declined, Caused, NoAccount, Refused, Forgetful, Holding, URISyntaxException,
+                        SQLException;
     }
 
     interface Bank extends Failing<ParseException> {}
@@ -102,6 +108,7 @@ class ExceptionsTest {
     static List<Exception> rebuildable() {
         return List.of(
                 new Bare(),
+                new Expired(),
                 new Caused("no ledger", new Error()),
                 new NoAccount("42"),
                 new Refused(new Amount(5), "b", "a").after(3),

@@ -22,6 +22,9 @@ import org.jspecify.annotations.Nullable;
  * @param headers those that cannot travel are left out
  */
 public record Envelope(@Nullable Object body, Map<String, Object> headers) {
+    /** The most bytes of a body and its headers. */
+    public static final int MOST_BYTES = Output.MOST_BYTES;
+
     private static final Codec ANY = new Codecs(new Bindings()).of(Object.class);
 
     public static boolean canTravel(@Nullable Object value) {

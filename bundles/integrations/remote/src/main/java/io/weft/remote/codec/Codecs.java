@@ -155,7 +155,7 @@ public final class Codecs {
         } else if (type.isArray() && type.getComponentType().isPrimitive()) {
             return Primitives.array(type.getComponentType());
         } else if (type.isArray()) {
-            return Containers.array(type.getComponentType(), arguments.get(0));
+            return Containers.array(Kind.LIST, type.getComponentType(), arguments.get(0));
         } else if (type == Optional.class) {
             return Containers.optional(arguments.get(0));
         } else if (COLLECTIONS.containsKey(type)) {
@@ -188,6 +188,12 @@ public final class Codecs {
         variants.put(List.class, Containers.collection(ArrayList::new, itself));
         variants.put(Set.class, Containers.collection(LinkedHashSet::new, itself));
         variants.put(Map.class, Containers.map(LinkedHashMap::new, itself, itself));
+        variants.put(
+                String[].class,
+                Containers.array(
+                        Kind.STRINGS, String.class, Scalars.of(String.class).orElseThrow()));
+        Stream.of(boolean.class, short.class, char.class, int.class, long.class, float.class, double.class)
+                .forEach(primitive -> variants.put(primitive.arrayType(), Primitives.array(primitive)));
         return new Choice(Object.class, variants);
     }
 

@@ -24,9 +24,9 @@ final class Containers {
                 Optional::empty);
     }
 
-    static Codec array(Class<?> itemType, Codec item) {
+    static Codec array(Kind kind, Class<?> itemType, Codec item) {
         return new Plain<>(
-                Kind.LIST,
+                kind,
                 Object[].class,
                 (out, array) -> writeAll(out, array, item),
                 // Sized by what has arrived, since nested counts could otherwise claim the same bytes many times.

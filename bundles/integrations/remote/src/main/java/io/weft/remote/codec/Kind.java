@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  * <pre>
  * fixed       u8 code | so many bytes
  * sized       u8 code | u32 length | so many bytes
- * list, set   u8 code | u32 count | values
+ * list, set   u8 code | u32 count | values, as has String[]
  * map         u8 code | u32 count | key, value, key, value...
  * optional    u8 code | value
  * structure   u8 code | layout (see Layout) | a value for each of its fields
@@ -54,7 +54,9 @@ public enum Kind {
     SET(97, "Set"),
     MAP(98, "Map"),
     OPTIONAL(99, "Optional"),
-    STRUCTURE(100, "a record, class or enum");
+    STRUCTURE(100, "a record, class or enum"),
+    /** Only where {@code Object} is declared; any other array of objects is a list. */
+    STRINGS(101, "String[]");
 
     private static final int NOT_FIXED = -1;
     private static final @Nullable Kind[] BY_CODE = new Kind[256];
@@ -96,7 +98,7 @@ public enum Kind {
     void skip(Input in) {
         in.budget.enter();
         long parts = switch (this) {
-            case LIST, SET -> in.count(1);
+            case LIST, SET, STRINGS -> in.count(1);
             case MAP -> 2L * in.count(2);
             case OPTIONAL -> 1;
             case STRUCTURE -> in.layout().size();
