@@ -5,7 +5,6 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
 import org.apache.aries.rsa.spi.DistributionProvider;
 import org.jspecify.annotations.Nullable;
 import org.osgi.framework.BundleContext;
@@ -23,8 +22,6 @@ import org.osgi.service.remoteserviceadmin.ExportRegistration;
 import org.osgi.service.remoteserviceadmin.ImportReference;
 import org.osgi.service.remoteserviceadmin.ImportRegistration;
 import org.osgi.service.remoteserviceadmin.RemoteServiceAdmin;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Aries's Remote Service Admin for Weft, with changes of properties made to work. Aries 1.16 describes a changed export
@@ -36,24 +33,26 @@ import org.slf4j.LoggerFactory;
 public final class MendedAdmin implements RemoteServiceAdmin {
     static final String MARK = "weft.mended";
 
-    private static final Logger LOG = LoggerFactory.getLogger(MendedAdmin.class);
-
     private final RemoteServiceAdmin aries;
     private final WeftDistribution distribution;
     private final Importer importer;
+    private final Exporter exporter;
     private final List<ServiceRegistration<?>> registrations = new ArrayList<>();
 
     @Activate
     public MendedAdmin(
+            BundleContext context,
             @Reference(target = Concealment.ARIES) RemoteServiceAdmin aries,
             @Reference(target = "(remote.configs.supported=weft)") DistributionProvider provider) {
         this.aries = aries;
         distribution = (WeftDistribution) provider;
         importer = new Importer(aries, distribution.imports);
+        exporter = new Exporter(context, aries, distribution);
     }
 
     @Activate
     void register(BundleContext context) {
+        exporter.start();
         registrations.add(context.registerService(
                 EndpointEventListener.class,
                 importer,
@@ -68,19 +67,12 @@ public final class MendedAdmin implements RemoteServiceAdmin {
     @Deactivate
     void unregister() {
         registrations.forEach(ServiceRegistration::unregister);
+        exporter.stop();
     }
 
     @Override
     public Collection<ExportRegistration> exportService(ServiceReference<?> service, @Nullable Map<String, ?> more) {
-        try {
-            return aries.exportService(service, more).stream()
-                    .map(export -> export.getException() == null ? new Exported(export, service, more) : export)
-                    .toList();
-        } catch (IllegalArgumentException unfit) {
-            // It would keep the topology manager from starting.
-            LOG.error("{} is not exported: {}", service, unfit.getMessage());
-            return List.of();
-        }
+        return exporter.open(service, more == null ? Map.of() : more);
     }
 
     @Override
@@ -96,61 +88,5 @@ public final class MendedAdmin implements RemoteServiceAdmin {
     @Override
     public Collection<ImportReference> getImportedEndpoints() {
         return aries.getImportedEndpoints();
-    }
-
-    private final class Exported implements ExportRegistration, ExportReference {
-        private final ExportRegistration export;
-        private final ServiceReference<?> service;
-        private final Map<String, ?> more;
-        private volatile EndpointDescription description;
-        private volatile boolean closed;
-
-        Exported(ExportRegistration export, ServiceReference<?> service, @Nullable Map<String, ?> more) {
-            this.export = export;
-            this.service = service;
-            this.more = more == null ? Map.of() : more;
-            description = export.getExportReference().getExportedEndpoint();
-        }
-
-        @Override
-        public synchronized EndpointDescription update(@Nullable Map<String, ?> given) {
-            Map<String, Object> properties = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-            properties.putAll(FrameworkUtil.asMap(service.getProperties()));
-            properties.putAll(more);
-            properties.putAll(given == null ? Map.of() : given);
-            try {
-                description = distribution.update(description, properties);
-                export.update(description.getProperties());
-            } catch (IllegalArgumentException unfit) {
-                LOG.error("{} keeps the properties that it was exported with: {}", service, unfit.getMessage());
-            }
-            return description;
-        }
-
-        @Override
-        public void close() {
-            closed = true;
-            export.close();
-        }
-
-        @Override
-        public @Nullable ExportReference getExportReference() {
-            return closed ? null : this;
-        }
-
-        @Override
-        public @Nullable Throwable getException() {
-            return null;
-        }
-
-        @Override
-        public @Nullable ServiceReference<?> getExportedService() {
-            return closed ? null : service;
-        }
-
-        @Override
-        public @Nullable EndpointDescription getExportedEndpoint() {
-            return closed ? null : description;
-        }
     }
 }

@@ -63,6 +63,7 @@ class ClusterTest {
 
         a.console.ask("shop:paint blue");
         b.console.askUntil("shop:status", "colours \\{a=blue}");
+        exportsFollowTheirProperties(a, b);
         c.provision(FEATURES);
         c.install(shop);
         c.console.askUntil("shop:status", "colours \\{a=blue, b=red}");
@@ -91,6 +92,17 @@ class ClusterTest {
         return Files.writeString(
                 folder.resolve("Quote.java"),
                 source.replace("public long", "public String added = \"new\"; public long"));
+    }
+
+    private static void exportsFollowTheirProperties(Karaf server, Karaf client) throws Exception {
+        for (String which : List.of("refused", "accepted")) {
+            for (String colour : List.of("green", "pink", "none", "grey", "none")) {
+                server.console.ask("shop:amend " + which + " " + colour);
+                client.console.askUntil("shop:amended", "colours \\[" + colour.replace("none", "") + "]");
+            }
+        }
+        assertThat(server.console.ask("weft:services")).doesNotContainPattern("export +java.lang.Runnable");
+        assertThat(server.log()).doesNotContain("Exception during");
     }
 
     private void eventsCross(Karaf poster) throws Exception {

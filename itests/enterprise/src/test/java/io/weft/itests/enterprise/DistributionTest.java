@@ -2,9 +2,12 @@ package io.weft.itests.enterprise;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import aQute.bnd.osgi.Domain;
 import aQute.bnd.osgi.Jar;
 import aQute.bnd.osgi.repository.XMLResourceParser;
 import aQute.bnd.osgi.resource.ResourceUtils;
+import aQute.bnd.version.Version;
+import aQute.bnd.version.VersionRange;
 import io.weft.testing.Command;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -178,6 +181,17 @@ class DistributionTest {
                         .startsWith("io.weft.provider." + name);
             }
         }
+    }
+
+    @Test
+    void remoteServicesCannotBeWiredToAriesTwo() throws Exception {
+        Path jar = Console.built("bundles/integrations/remote", "weft-remote-[0-9.]+\\.jar");
+        var range = new VersionRange(Domain.domain(jar.toFile())
+                .getImportPackage()
+                .get("org.apache.aries.rsa.spi")
+                .get("bundle-version"));
+        assertThat(range.includes(new Version("1.16.1"))).isTrue();
+        assertThat(range.includes(new Version("2.0.0"))).isFalse();
     }
 
     @Test

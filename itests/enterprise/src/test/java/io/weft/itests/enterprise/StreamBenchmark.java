@@ -40,7 +40,12 @@ class StreamBenchmark {
                 assertThat(client.console.ask("shop:status")).contains("faults []");
                 assertThat(server.console.ask("weft:peers")).contains("tcp 7.0." + round);
                 System.out.printf(
-                        Locale.ROOT, "MB/s: socket %.0f  weft %.0f  weft through a swap %.0f%n", socket, calm, swapped);
+                        Locale.ROOT,
+                        "MB/s: socket %.0f  weft %.0f  weft through a swap %.0f, %s%n",
+                        socket,
+                        calm,
+                        swapped,
+                        client.console.output().replaceFirst("(?s).*(longest wait \\d+ ms).*", "$1"));
                 ratios.add(swapped / socket);
             }
             double[] sorted = ratios.stream()

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.net.Socket;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
@@ -12,6 +13,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Flow;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import org.osgi.framework.ServiceReference;
 import org.osgi.service.component.annotations.Activate;
 import org.osgi.service.component.annotations.Component;
 import org.osgi.service.component.annotations.Deactivate;
@@ -26,6 +28,7 @@ import org.osgi.service.component.annotations.ReferencePolicy;
         property = {
             "osgi.command.scope=shop",
             "osgi.command.function=status",
+            "osgi.command.function=amended",
             "osgi.command.function=open",
             "osgi.command.function=dial",
             "osgi.command.function=read"
@@ -37,6 +40,10 @@ public final class PriceClient {
     private final Map<String, Long> ticks = new ConcurrentHashMap<>();
     private final Set<String> faults = ConcurrentHashMap.newKeySet();
     private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor();
+
+    @Reference(target = "(service.imported=*)")
+    volatile List<ServiceReference<Runnable>> amended;
+
     private InputStream report;
     private long position;
 
@@ -112,6 +119,14 @@ public final class PriceClient {
         return "colours %s quotes %s ticks %s faults %s".formatted(new TreeMap<>(colours), quotes, ticks, faults);
     }
 
+    public String amended() {
+        return "colours "
+                + amended.stream()
+                        .map(one -> one.getProperty("colour"))
+                        .filter(colour -> !colour.equals("plain"))
+                        .toList();
+    }
+
     public void open(String name, long length) {
         report = servers.get(name).report(length);
         position = 0;
@@ -125,16 +140,20 @@ public final class PriceClient {
     /** Reads and checks the report up to a position, or to its end. */
     public String read(long until) throws IOException {
         long start = System.nanoTime();
+        long longest = 0;
         byte[] block = new byte[1 << 20];
         byte[] expected = new byte[block.length];
         for (int length = 1; position < until && length > 0; position += length) {
+            long asked = System.nanoTime();
             length = report.readNBytes(block, 0, block.length);
+            longest = Math.max(longest, System.nanoTime() - asked);
             Arrays.fill(expected, (byte) (position >> 20));
             if (!Arrays.equals(block, 0, length, expected, 0, length)) {
                 return "wrong bytes after " + position;
             }
         }
-        return "checked " + position + " bytes in " + (System.nanoTime() - start) / 1000 + " us";
+        return "checked " + position + " bytes in " + (System.nanoTime() - start) / 1000 + " us, longest wait "
+                + longest / 1_000_000 + " ms";
     }
 
     @Deactivate

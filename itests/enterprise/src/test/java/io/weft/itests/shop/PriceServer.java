@@ -36,6 +36,7 @@ import org.osgi.service.component.annotations.Deactivate;
         property = {
             "osgi.command.scope=shop",
             "osgi.command.function=paint",
+            "osgi.command.function=amend",
             "osgi.command.function=serve",
             "osgi.command.function=updateHalfway"
         })
@@ -45,6 +46,7 @@ public final class PriceServer {
     private final BundleContext context;
     private final String name;
     private final ServiceRegistration<?> prices;
+    private final Map<String, ServiceRegistration<?>> amendable;
 
     @Activate
     public PriceServer(BundleContext context, Map<String, Object> configuration) {
@@ -55,7 +57,9 @@ public final class PriceServer {
                 new String[] {Prices.class.getName(), Service.class.getName()},
                 new Service(),
                 exported(Prices.class.getName(), "red"));
-        context.registerService(Runnable.class, () -> {}, exported("no.such.Interface", ""));
+        amendable = Map.of(
+                "refused", context.registerService(Runnable.class, () -> {}, exported("no.such.Interface", "")),
+                "accepted", context.registerService(Runnable.class, () -> {}, exported("*", "plain")));
     }
 
     @SuppressWarnings("JdkObsolete")
@@ -66,6 +70,11 @@ public final class PriceServer {
 
     public void paint(String colour) {
         prices.setProperties(exported(Prices.class.getName(), colour));
+    }
+
+    /** Exports one of two services that nobody calls, in a colour; or with the colour none, does not. */
+    public void amend(String which, String colour) {
+        amendable.get(which).setProperties(colour.equals("none") ? null : exported("*", colour));
     }
 
     /** Sends one report on a kernel socket. */
