@@ -168,7 +168,7 @@ class StreamsTest {
         stream.close();
 
         endless.closed.await();
-        assertThat(endless.given.get()).isLessThan(10_000_000 + (3 << 20));
+        assertThat(endless.given.get()).isLessThan(10_000_000 + (9 << 20));
         assertThatThrownBy(stream::read).isInstanceOf(IOException.class).hasMessageContaining("closed");
     }
 

@@ -8,6 +8,7 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -17,6 +18,9 @@ import org.jspecify.annotations.Nullable;
  * read. Thread-safe.
  */
 final class ByteSink extends Sink {
+    /** A wide window saves hand-offs. Those of all streams take at most an eighth of the heap. */
+    private static final Semaphore WIDE =
+            new Semaphore((int) Math.min(Streams.MOST_OPEN, Runtime.getRuntime().maxMemory() / 8 / Frame.WIDE_WINDOW));
     /** What the application holds, and nothing else does, so that the collector can tell when it is abandoned. */
     final class Reader extends InputStream {
         @Override
@@ -56,6 +60,8 @@ final class ByteSink extends Sink {
     /** The room of the read that waits. */
     private @Nullable ByteBuffer waiting;
 
+    private long received;
+    private boolean wide;
     private boolean closed;
 
     ByteSink(Streams streams, Key key, Replies replies, Duration timeout) {
@@ -66,6 +72,7 @@ final class ByteSink extends Sink {
     @Override
     boolean keep(ByteBuffer data) {
         int length = data.remaining();
+        received += length;
         if (length == 0 || length > Frame.CHUNK) {
             return false;
         } else if (waiting != null && move(data, waiting)) {
@@ -92,9 +99,15 @@ final class ByteSink extends Sink {
 
     synchronized void discard() {
         closed = true;
+        letGo();
+        cancel("the stream is closed");
+    }
+
+    private void letGo() {
         chunks.clear();
         spare.clear();
-        cancel("the stream is closed");
+        WIDE.release(wide ? 1 : 0);
+        wide = false;
     }
 
     /** Puts at least one byte, or returns false at the end. */
@@ -118,6 +131,11 @@ final class ByteSink extends Sink {
         int start = room.position();
         long began = System.nanoTime();
         waiting = room;
+        if (!wide && received >= Frame.WIDE_WINDOW && WIDE.tryAcquire()) {
+            // The stream is long, and its reader keeps up.
+            wide = true;
+            widen();
+        }
         try {
             while (room.position() == start && !hasEnded()) {
                 long left = timeout.toNanos() - (System.nanoTime() - began);
@@ -139,13 +157,17 @@ final class ByteSink extends Sink {
     /** Throws if it has ended badly. */
     private boolean hasEnded() throws IOException {
         Ending ending = ending();
-        Supplier<Throwable> made = ending == null ? null : ending.fault();
+        if (ending == null) {
+            return false;
+        }
+        letGo();
+        Supplier<Throwable> made = ending.fault();
         if (closed) {
             throw new IOException("the stream is closed");
         } else if (made != null) {
             Throwable fault = made.get();
             throw fault instanceof IOException own ? own : new IOException(fault.getMessage(), fault);
         }
-        return ending != null;
+        return true;
     }
 }

@@ -39,8 +39,11 @@ final class Frame {
     /** A stream's first credit. */
     static final int WINDOW = 2 << 20;
 
-    /** A sink gives credit back once it has freed so much. */
-    static final int RENEWAL = WINDOW / 4;
+    /** The most credit that a stream can have. */
+    static final int WIDE_WINDOW = 8 << 20;
+
+    /** A sink gives credit back once it has freed a quarter of its window, so this much is sure to come. */
+    static final int SURE = WINDOW - WINDOW / 4;
 
     private Frame() {}
 
@@ -62,7 +65,7 @@ final class Frame {
 
     /** The credit that so many bytes take: never little, since each message takes room, nor more than is sure to come. */
     static int cost(int bytes) {
-        return Math.min(Math.max(bytes, 1024), WINDOW - RENEWAL);
+        return Math.min(Math.max(bytes, 1024), SURE);
     }
 
     static byte[] rest(ByteBuffer frame) {

@@ -90,7 +90,7 @@ final class ItemSink extends Sink implements Flow.Subscription {
         }
         largest = Math.max(largest, data.remaining());
         // So that the publisher seldom has to wait for credit.
-        window = Math.min(MOST_ITEMS, (Frame.WINDOW - Frame.RENEWAL) / Frame.cost(largest));
+        window = Math.min(MOST_ITEMS, Frame.SURE / Frame.cost(largest));
         return items.add(Frame.rest(data));
     }
 

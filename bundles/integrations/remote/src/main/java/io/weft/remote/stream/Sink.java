@@ -22,6 +22,8 @@ abstract class Sink {
     /** What it may be granted. */
     private int freed = Frame.WINDOW;
 
+    private int window = Frame.WINDOW;
+
     Sink(Streams streams, Key key, Replies replies) {
         this.streams = streams;
         this.key = key;
@@ -93,9 +95,15 @@ abstract class Sink {
         freed += Frame.cost(length);
     }
 
+    final synchronized void widen() {
+        freed += Frame.WIDE_WINDOW - window;
+        window = Frame.WIDE_WINDOW;
+        renew();
+    }
+
     /** The first call starts the source. */
     final synchronized void renew() {
-        if (freed >= Frame.RENEWAL && ending == null) {
+        if (freed >= window / 4 && ending == null) {
             credit += freed;
             grant(Frame.CREDIT, freed);
             freed = 0;

@@ -68,7 +68,7 @@ abstract class Source {
     }
 
     final void grant(int more) {
-        credit.release(Math.max(0, Math.min(more, Frame.WINDOW - credit.availablePermits())));
+        credit.release(Math.max(0, Math.min(more, Frame.WIDE_WINDOW - credit.availablePermits())));
         started = true;
         steps.signal();
     }
