@@ -313,12 +313,16 @@ final class CoreStream extends SelectableHandle implements StreamEndpoint {
 
     @Override
     public void abort() {
-        progress.run(() -> {
+        boolean hadChannels = progress.call(() -> {
             if (!isClosed()) {
                 discard();
             }
+            return stack.multiplexer() == null;
         });
-        domain.settle();
+        // An event loop aborts each stream that it has moved, and must not wait for core's thread to free nothing.
+        if (hadChannels) {
+            domain.settle();
+        }
     }
 
     @Override

@@ -18,6 +18,7 @@ import io.weft.spi.StreamTransport;
 import io.weft.spi.Timer;
 import io.weft.spi.TransportDomain;
 import java.nio.ByteBuffer;
+import java.security.SecureRandom;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
@@ -26,7 +27,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -38,6 +38,9 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Multiplexer implements TransportDomain {
     private static final TransportDomain CLOSED = () -> {};
+
+    /** Whoever has a stream's token can take the listener's place, so one must not follow from another. */
+    private static final SecureRandom TOKENS = new SecureRandom();
 
     private record Target(Address address, @Nullable String name) {}
 
@@ -192,7 +195,7 @@ public final class Multiplexer implements TransportDomain {
         Target target = new Target(listener, owner.peerName());
         int door = options.movable() ? sideDoor(spec).address().port() : 0;
         Session session = sessionTo(spec, target);
-        long token = ThreadLocalRandom.current().nextLong();
+        long token = door == 0 ? 0 : TOKENS.nextLong();
         SessionStream stream = new SessionStream(this, options, owner, session.address(), () -> joinable.remove(token));
         if (door != 0) {
             joinable.put(token, stream);

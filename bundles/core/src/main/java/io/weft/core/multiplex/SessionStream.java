@@ -137,6 +137,9 @@ final class SessionStream implements StreamTransport, Lane.User {
         redial = null;
         if (open) {
             announce();
+        } else if (joins && firstDue == null) {
+            // The peer may yet act on it and leave the old session, so only its answer or its death decides.
+            return;
         } else if (lane != null) {
             fail(new Failure(
                     ErrorCode.TIMED_OUT, lane.session.peer + " did not take the stream within connect.timeout"));
@@ -169,14 +172,14 @@ final class SessionStream implements StreamTransport, Lane.User {
     /** The peer carries on in another session, where both start again. Returns false if it is too late for that. */
     boolean moveTo(Lane next) {
         Lane old = lane;
-        if (old == null || !open || finished || !output.rewind()) {
+        // A close or an exit that has seen the bytes delivered would not wait for them a second time.
+        boolean leaving = outputShut || partingDue || partedAt >= 0;
+        if (old == null || !open || finished || leaving || !output.rewind()) {
             return false;
         }
         old.leave(Frame.RESET, Lane.NO_DATA);
         old.session.pump();
         intake.restart();
-        endSent = false;
-        partingDue |= partedAt == output.taken();
         opening = new Opening(0, 0, 0, Lane.NO_DATA);
         answer(next);
         owner.routed(next.session.route());

@@ -13,36 +13,35 @@ import org.jspecify.annotations.Nullable;
 /**
  * Stands in for a stream's transport once that has ended, with the bytes that were still unread, so that nothing of the
  * provider's is held. Used under the gate.
+ *
+ * @param address the stream's
+ * @param options its sizes
+ * @param unread what had arrived
+ * @param storage holds that; null if there was nothing
  */
-final class StreamRemains implements StreamTransport {
-    private final Address address;
-    private final StreamOptions options;
-    private @Nullable OwnMemory storage;
-    private ByteBuffer unread = ByteBuffer.allocate(0);
-
+record StreamRemains(
+        Address address,
+        StreamOptions options,
+        ByteBuffer unread,
+        @Nullable OwnMemory storage) implements StreamTransport {
     StreamRemains(Address address, StreamOptions options) {
-        this.address = address;
-        this.options = options;
+        this(address, options, ByteBuffer.allocate(0), null);
     }
 
-    /** Copies what has arrived. It stays off the heap, as it was: many streams may end at once. */
-    void salvage(StreamTransport ending, Allocations allocations) {
+    /** With a copy of what has arrived. That stays off the heap, as it was: many streams may end at once. */
+    StreamRemains salvage(StreamTransport ending, Allocations allocations) {
         int length = ending.readable();
-        if (length > 0) {
-            storage = allocations.allocate(length);
-            ending.peek(storage.buffer(), 0, length);
-            unread = storage.buffer();
+        if (length == 0) {
+            return this;
         }
-    }
-
-    @Override
-    public Address address() {
-        return address;
-    }
-
-    @Override
-    public StreamOptions options() {
-        return options;
+        OwnMemory copy = allocations.allocate(length);
+        try {
+            ending.peek(copy.buffer(), 0, length);
+        } catch (RuntimeException broken) {
+            copy.close();
+            throw broken;
+        }
+        return new StreamRemains(address, options, copy.buffer(), copy);
     }
 
     @Override

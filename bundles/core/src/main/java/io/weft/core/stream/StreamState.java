@@ -345,7 +345,7 @@ public final class StreamState implements StreamTransport.Owner, Drain.Target {
         transport = remains;
         finished = false;
         host.guard().quietly(() -> {
-            remains.salvage(ending, host.allocations());
+            transport = remains.salvage(ending, host.allocations());
             finished = whole;
         });
         ending.close();

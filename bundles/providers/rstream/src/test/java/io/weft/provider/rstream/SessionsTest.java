@@ -28,7 +28,9 @@ import io.weft.api.stream.StreamListener;
 import io.weft.api.stream.StreamOptions;
 import io.weft.api.stream.StreamSelector;
 import io.weft.spi.StreamProtocol.Frame;
+import io.weft.spi.StreamProtocol.Opening;
 import io.weft.testing.Await;
+import io.weft.testing.Station;
 import io.weft.testing.ThisProcess;
 import java.lang.management.ManagementFactory;
 import java.net.SocketException;
@@ -56,6 +58,9 @@ class SessionsTest {
     private static final StreamOptions DEFAULTS = StreamOptions.defaults();
     private static final StreamOptions MOVABLE = DEFAULTS.withMovable(true);
     private static final Hints LINK = Opener.hints("link");
+    private static final Hints BARE_LINK = Opener.plainHints("link").withType(EndpointType.CONNECTED);
+    private static final SessionFrames FRAMES = new SessionFrames();
+    private static final byte[] VERSION = {0, 0, 0, 4};
 
     @RegisterExtension
     final Opener opener = new Opener();
@@ -149,10 +154,10 @@ class SessionsTest {
         } catch (SocketException movedAlready) {
             assertThat(movedAlready).hasMessageContaining("closed the stream");
         }
+        assertThat(successor.awaitConnected(PATIENCE)).isTrue();
         if (callerEnds) {
             pair.caller().shutdownOutput();
         }
-        assertThat(successor.awaitConnected(PATIENCE)).isTrue();
         pair.callee().abort();
         write(successor, pattern(10));
         successor.shutdownOutput();
@@ -173,6 +178,67 @@ class SessionsTest {
         Opener.Pair closed = pair(MOVABLE);
         closed.caller().close();
         assertThat(loop.takeOver(closed.callee())).isNull();
+    }
+
+    /** One side of a session, whose frames the test sends and receives itself. */
+    private Station puppet() {
+        return opener.keep(new Station(Weft.registry().openDomain(BARE_LINK)));
+    }
+
+    private static void say(Station puppet, Frame frame, Opening opening) {
+        puppet.succeeds(puppet.post(
+                puppet.op.send(puppet.peer).tag(FRAMES.tag(frame, 0, 1000)), ByteBuffer.wrap(FRAMES.write(opening))));
+    }
+
+    private static byte[] hear(Station puppet, Frame expected) {
+        ByteBuffer bytes = ByteBuffer.allocate(100);
+        long receive = puppet.post(puppet.op.receive(Station.ANY).tag(0).ignore(-1), bytes);
+        assertThat(FRAMES.frame(puppet.succeeds(receive).tag())).isEqualTo(expected);
+        return bytes.array();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"false, 0, ACCEPT", "false, 1, REJECT", "true, 0, REJECT"})
+    void aCallerMovesOnlyForItsTokenAndUntilItsBytesCountAsDelivered(boolean ends, long tokenError, Frame answer)
+            throws Exception {
+        Station server = puppet();
+        PassiveEndpoint port = server.own(server.domain.listen(EndpointOptions.defaults()));
+        StreamEndpoint caller = opener.keep(callers.connectStream(port.address(), NO_DATA, MOVABLE));
+        server.accept(port);
+        Opening opening = FRAMES.read(hear(server, Frame.OPEN));
+        say(server, Frame.ACCEPT, new Opening(1, 0, 0, NO_DATA));
+        assertThat(caller.awaitConnected(PATIENCE)).isTrue();
+        if (ends) {
+            caller.shutdownOutput();
+        }
+
+        Station loop = puppet();
+        loop.connect(new Address("weft", port.address().host(), opening.door()), VERSION);
+        say(loop, Frame.JOIN, new Opening(0, 0, opening.token() + tokenError, NO_DATA));
+
+        hear(loop, answer);
+        caller.abort();
+    }
+
+    @Test
+    void aMoveThatAPausedCallerMayYetTakeOutlastsTheConnectTimeout() throws Exception {
+        Station paused = puppet();
+        PassiveEndpoint door = paused.own(paused.domain.listen(EndpointOptions.defaults()));
+        Station caller = puppet();
+        caller.connect(listener.address(), VERSION);
+        say(caller, Frame.OPEN, new Opening(0, door.address().port(), 7, NO_DATA));
+        StreamEndpoint old = opener.accept(listener);
+        Domain loop = opener.domain(LINK.withSetting("connect.timeout", "3s"));
+        StreamEndpoint successor = opener.keep(loop.takeOver(old));
+        paused.accept(door);
+        hear(paused, Frame.JOIN);
+
+        StreamEndpoint later = opener.keep(loop.connectStream(door.address(), NO_DATA, DEFAULTS));
+        assertRefused(ErrorCode.TIMED_OUT, () -> later.awaitConnected(PATIENCE));
+        say(paused, Frame.ACCEPT, new Opening(0, 0, 0, NO_DATA));
+
+        assertThat(successor.awaitConnected(PATIENCE)).isTrue();
+        List.of(old, successor).forEach(StreamEndpoint::abort);
     }
 
     private static Map<String, Integer> ready(StreamSelector<String> selector, Duration timeout)
@@ -217,7 +283,7 @@ class SessionsTest {
     }
 
     private Endpoint liar(int version) {
-        Domain plain = opener.domain(Opener.plainHints("link").withType(EndpointType.CONNECTED));
+        Domain plain = opener.domain(BARE_LINK);
         byte[] greeting = ByteBuffer.allocate(4).putInt(version).array();
         return opener.keep(plain.connect(listener.address(), greeting, EndpointOptions.defaults()));
     }
@@ -237,13 +303,13 @@ class SessionsTest {
     void aBadFrameEndsItsSessionAloneAndKeepsEarlierBytes(Frame frame, int stream, int limit, int length, String reason)
             throws Exception {
         Opener.Pair bystanders = pair(DEFAULTS);
-        SessionFrames frames = new SessionFrames();
+
         Endpoint liar = liar(4);
         ByteBuffer zeros = ByteBuffer.allocate(9000);
-        liar.sendTagged(zeros, 0, 12, liar.connectedPeer(), frames.tag(Frame.OPEN, 0, 1000), 0);
+        liar.sendTagged(zeros, 0, 12, liar.connectedPeer(), FRAMES.tag(Frame.OPEN, 0, 1000), 0);
         StreamEndpoint victim = opener.accept(listener);
-        liar.sendTagged(zeros, 0, 3, liar.connectedPeer(), frames.tag(Frame.DATA, 0, 1000), 0);
-        liar.sendTagged(zeros, 0, length, liar.connectedPeer(), frames.tag(frame, stream, limit), 0);
+        liar.sendTagged(zeros, 0, 3, liar.connectedPeer(), FRAMES.tag(Frame.DATA, 0, 1000), 0);
+        liar.sendTagged(zeros, 0, length, liar.connectedPeer(), FRAMES.tag(frame, stream, limit), 0);
         assertThat(read(victim, 3)).hasSize(3);
         assertThatThrownBy(() -> read(victim, 1)).hasMessageContaining(reason);
         Await.until("the liar is dropped", () -> liar.events().poll(PATIENCE) instanceof Event.Disconnected);
