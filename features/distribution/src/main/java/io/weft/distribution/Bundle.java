@@ -61,7 +61,7 @@ final class Bundle {
 
     /** The processor that one of Weft's fragments is for, as OSGi names it. */
     Optional<String> processor() {
-        return isWeft() && headers.getFragmentHost() != null
+        return isWeft() && name.contains(".linux-")
                 ? Optional.of(name.replaceFirst(".*\\.linux-", ""))
                 : Optional.empty();
     }

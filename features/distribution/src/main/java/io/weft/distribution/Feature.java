@@ -2,6 +2,7 @@ package io.weft.distribution;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /**
@@ -17,6 +18,13 @@ record Feature(String name, String version, String description, List<Feature> re
     private static final Set<String> BASE = Set.of("io.weft.core", "io.weft.link", "io.weft.messenger");
     private static final Set<String> USUAL = Set.of("weft-shm", "weft-tcp", "weft-tools");
 
+    /** Other bundles need these, and they have users of their own too. */
+    private static final Set<String> IN_THEIR_OWN_RIGHT = Set.of("io.weft.remote", "io.weft.nio");
+
+    /** The bundle whose feature each one's brings, in place of {@code weft-core}. */
+    private static final Map<String, String> BRINGS =
+            Map.of("io.weft.nio", "io.weft.provider.rstream", "io.weft.jetty", "io.weft.nio");
+
     /** {@code weft-core}; one for each provider and integration, which no other bundle needs; and {@code weft}. */
     static List<Feature> derive(List<Bundle> all, String version) {
         List<Bundle> base =
@@ -24,8 +32,7 @@ record Feature(String name, String version, String description, List<Feature> re
         var core = new Feature("weft-core", version, "The registry, link and the messenger.", List.of(), base);
         List<Feature> features = new ArrayList<>(List.of(core));
         for (Bundle bundle : all) {
-            // The bridges need remote services, which have users of their own too.
-            boolean isLibrary = !bundle.name.equals("io.weft.remote")
+            boolean isLibrary = !IN_THEIR_OWN_RIGHT.contains(bundle.name)
                     && all.stream()
                             .filter(other -> other != bundle
                                     && other.isWeft()
@@ -35,21 +42,36 @@ record Feature(String name, String version, String description, List<Feature> re
                 throw new IllegalStateException("the container lacks the host of the fragment " + bundle.name);
             }
             if (bundle.isWeft() && !isLibrary && !base.contains(bundle)) {
-                String name = bundle.name.replaceFirst(".*\\.", "weft-");
-                // ZooKeeper is there for the topology manager's discovery.
-                List<Bundle> roots = all.stream()
-                        .filter(one -> one == bundle
-                                || (name.equals("weft-zookeeper") && one.name.endsWith("topology-manager")))
-                        .toList();
-                List<Bundle> own = closure(roots, all);
-                own.removeAll(base);
-                features.add(new Feature(name, bundle.version, bundle.description(), List.of(core), own));
+                features.add(of(bundle, all, core));
             }
         }
         List<Feature> usual =
                 features.stream().filter(one -> USUAL.contains(one.name)).toList();
         features.add(0, new Feature("weft", version, "Weft with shm, tcp and the commands.", usual, List.of()));
         return features;
+    }
+
+    private static Feature of(Bundle bundle, List<Bundle> all, Feature core) {
+        String name = bundle.name.replaceFirst(".*\\.", "weft-");
+        // ZooKeeper is there for the topology manager's discovery.
+        List<Bundle> roots = all.stream()
+                .filter(one ->
+                        one == bundle || (name.equals("weft-zookeeper") && one.name.endsWith("topology-manager")))
+                .toList();
+        List<Bundle> own = closure(roots, all);
+        Feature below = all.stream()
+                .filter(one -> one.name.equals(BRINGS.get(bundle.name)))
+                .map(one -> of(one, all, core))
+                .findFirst()
+                .orElse(core);
+        own.removeAll(core.bundles);
+        own.removeAll(below.bundles);
+        return new Feature(name, bundle.version, bundle.description(), List.of(below), own);
+    }
+
+    /** Its bundle is a fragment of Pax Web, which only Karaf has. */
+    boolean needsPaxWeb() {
+        return name.equals("weft-jetty");
     }
 
     boolean isProvider() {

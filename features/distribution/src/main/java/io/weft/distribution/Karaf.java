@@ -36,6 +36,8 @@ final class Karaf {
                         .forEach(other -> refer(xml, other).with("dependency", "true"));
             } else if (feature.requires().isEmpty()) {
                 xml.add("feature").with("dependency", "true").text(UPGRADES);
+            } else if (feature.needsPaxWeb()) {
+                xml.add("feature").text("pax-web-http-jetty");
             }
             feature.bundles().forEach(bundle -> add(xml, bundle));
         }

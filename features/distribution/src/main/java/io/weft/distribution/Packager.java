@@ -12,6 +12,6 @@ public final class Packager {
         String version = arguments[1];
         List<Feature> features = Feature.derive(Bundle.allIn(Path.of(arguments[0])), version);
         Karaf.write(features, version, Path.of(arguments[2]));
-        Eclipse.write(features, Path.of(arguments[3]));
+        Eclipse.write(features.stream().filter(one -> !one.needsPaxWeb()).toList(), Path.of(arguments[3]));
     }
 }

@@ -26,6 +26,15 @@ public final class WeftConnector extends ServerConnector {
         super(server, factories);
     }
 
+    /** As Jetty's own {@code jetty-http.xml} makes its connector. A count of -1 leaves the choice to Jetty. */
+    public WeftConnector(
+            @Name("server") Server server,
+            @Name("acceptors") int acceptors,
+            @Name("selectors") int selectors,
+            @Name("factories") ConnectionFactory... factories) {
+        super(server, acceptors, selectors, factories);
+    }
+
     @Override
     protected SelectorManager newSelectorManager(Executor executor, Scheduler scheduler, int selectors) {
         return new ServerConnectorManager(executor, scheduler, selectors) {

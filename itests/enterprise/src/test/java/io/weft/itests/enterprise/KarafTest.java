@@ -129,8 +129,8 @@ class KarafTest {
                 .matcher(console.ask("feature:list --no-format"))
                 .results()
                 .map(match -> match.group())
-                // ClusterTest has Camel for it.
-                .filter(name -> !name.equals("weft-camel"))
+                // ClusterTest has Camel for the one, and PaxWebTest has Pax Web for the other.
+                .filter(name -> !name.matches("weft-(camel|jetty)"))
                 .toList();
         assertThat(features)
                 .contains("weft-libfabric", "weft-udp", "weft-jmx", "weft-micrometer", "weft-health", "weft-remote");

@@ -92,11 +92,7 @@ class PaxWebTest {
                     "org.ops4j.pax.web.config.file = ${karaf.etc}/jetty.xml");
             karaf.configure("jetty.xml", recipe.replace("0.0.0.0", "127.0.0.1").replace("8181", "0"));
             karaf.installKar();
-            karaf.provision("feature:install weft-nio weft-rstream");
-            karaf.console.ask("bundle:install "
-                    + Console.built("bundles/integrations/jetty", ".*-[0-9.]+\\.jar")
-                            .toUri());
-            karaf.provision("feature:install pax-web-http-jetty");
+            karaf.provision("feature:install weft-jetty");
             karaf.console.askUntil("service:list org.osgi.service.http.HttpService", "Provided by");
             karaf.install(servletBundle(target));
 

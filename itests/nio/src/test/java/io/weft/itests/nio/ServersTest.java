@@ -27,6 +27,7 @@ import org.apache.catalina.Context;
 import org.apache.catalina.startup.Tomcat;
 import org.eclipse.jetty.io.Content;
 import org.eclipse.jetty.server.Handler;
+import org.eclipse.jetty.server.HttpConnectionFactory;
 import org.eclipse.jetty.server.Request;
 import org.eclipse.jetty.server.Response;
 import org.eclipse.jetty.server.Server;
@@ -132,7 +133,7 @@ class ServersTest {
     @Test
     void jetty12ServesBothThroughTheConnector() throws Exception {
         Server server = new Server();
-        WeftConnector connector = new WeftConnector(server);
+        WeftConnector connector = new WeftConnector(server, 1, 2, new HttpConnectionFactory());
         connector.setHost("127.0.0.1");
         server.addConnector(connector);
         server.setHandler(new Handler.Abstract() {
