@@ -156,7 +156,7 @@ final class ChannelSocket extends Socket {
         }
         requireBlocking();
         try {
-            channel.connect(remote, Wait.of(millis));
+            channel.connect(remote, millis);
         } catch (ClosedChannelException | AlreadyConnectedException | UnresolvedAddressException fault) {
             throw asSocketFault(fault);
         }

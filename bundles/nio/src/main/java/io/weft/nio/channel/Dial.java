@@ -1,5 +1,6 @@
 package io.weft.nio.channel;
 
+import io.weft.api.ErrorCode;
 import io.weft.api.WeftException;
 import io.weft.api.stream.StreamEndpoint;
 import io.weft.nio.reach.AddressPair;
@@ -12,28 +13,40 @@ import java.net.BindException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
+import java.net.SocketTimeoutException;
+import java.nio.channels.AsynchronousCloseException;
+import java.nio.channels.SelectableChannel;
+import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
+import java.nio.channels.UnresolvedAddressException;
+import java.nio.channels.UnsupportedAddressTypeException;
 import java.util.Objects;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** One attempt to connect: by Weft if a listener is known there, and otherwise or after that by TCP. It is changed under its channel's lock, and read by any thread. */
-final class Dial {
-    /** How far it has got. */
-    enum Stage {
+/**
+ * One attempt to connect: by Weft if a listener is known there, and otherwise or after that by TCP. Thread-safe: its
+ * lock is never held while waiting.
+ */
+final class Dial implements Phase {
+    /** An application that gives up after so long has met its own timeout, and would meet it again the next time. */
+    private static final long LONG_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
+
+    private enum Stage {
         ON_WEFT,
         ON_TCP,
         /** It is up or has failed, and the application has yet to hear. */
         OVER
     }
 
-    final SocketAddress remote;
-
+    private final SocketAddress remote;
     private final Reach reach;
     private final SocketChannel kernel;
     private final Runnable whenChanged;
 
     private volatile Stage stage = Stage.ON_TCP;
     private Reach.@Nullable Way way;
+    private long dialledAt;
     private volatile @Nullable Connection connection;
     private @Nullable InetSocketAddress local;
     private volatile @Nullable IOException failure;
@@ -45,18 +58,29 @@ final class Dial {
         this.whenChanged = whenChanged;
     }
 
-    Stage stage() {
-        return stage;
+    /** Checks an address as the JDK does, and returns the one to dial. */
+    static SocketAddress destination(SocketAddress address, boolean isUnix) throws IOException {
+        if (isUnix == Objects.requireNonNull(address) instanceof InetSocketAddress) {
+            throw new UnsupportedAddressTypeException();
+        } else if (!(address instanceof InetSocketAddress server)) {
+            return address;
+        } else if (server.isUnresolved()) {
+            throw new UnresolvedAddressException();
+        } else {
+            return server.getAddress().isAnyLocalAddress()
+                    ? new InetSocketAddress(InetAddress.getLocalHost(), server.getPort())
+                    : server;
+        }
+    }
+
+    boolean isOver() {
+        return stage == Stage.OVER;
     }
 
     /** Null on TCP. */
     @Nullable
     Connection connection() {
         return connection;
-    }
-
-    boolean hasFailed() {
-        return failure != null;
     }
 
     /** Its own address on Weft. */
@@ -73,7 +97,7 @@ final class Dial {
                 : bound;
     }
 
-    void start(DomainSlot domain) {
+    synchronized void start(DomainSlot domain) {
         try {
             if (remote instanceof InetSocketAddress server) {
                 tryWeft(domain, server);
@@ -111,6 +135,7 @@ final class Dial {
                 fallBack(Fallback.UNAVAILABLE, null);
             } else {
                 connection = new Connection(stream, false, whenChanged);
+                dialledAt = System.nanoTime();
                 stage = Stage.ON_WEFT;
             }
         } catch (WeftException fault) {
@@ -119,27 +144,35 @@ final class Dial {
     }
 
     /** Takes Weft's answer, if that has come. */
-    void advance() {
+    private synchronized void advance() {
         Connection trying = connection;
-        if (stage != Stage.ON_WEFT || trying == null) {
-            return;
-        }
         try {
-            if (!trying.isUp()) {
-                return;
+            if (stage == Stage.ON_WEFT && trying != null && trying.isUp()) {
+                reach.carried();
+                stage = Stage.OVER;
+                whenChanged.run();
             }
-            reach.carried();
-            stage = Stage.OVER;
         } catch (WeftException refused) {
+            leaveWeft(refused);
+        }
+    }
+
+    private synchronized void leaveWeft(WeftException cause) {
+        Connection trying = connection;
+        if (stage == Stage.ON_WEFT && trying != null) {
             connection = null;
             trying.close(true);
             try {
-                fallBack(reach.failed(Objects.requireNonNull(way), refused), refused);
+                fallBack(reach.failed(Objects.requireNonNull(way), cause), cause);
             } catch (IOException fault) {
                 fail(fault);
             }
+            whenChanged.run();
         }
-        whenChanged.run();
+    }
+
+    private static WeftException tooSlow() {
+        return new WeftException(ErrorCode.TIMED_OUT, "the program's timeout was too short for an answer");
     }
 
     private void fallBack(Fallback reason, @Nullable WeftException cause) throws IOException {
@@ -157,8 +190,41 @@ final class Dial {
         stage = Stage.OVER;
     }
 
-    /** Returns whether it is up. */
-    boolean finishTcp(Wait wait) throws IOException {
+    /** Returns whether it is up. Weft has half of the time, so that TCP still has its turn. */
+    boolean finish(boolean blocks, Wait wait) throws IOException, InterruptedException {
+        Wait forWeft = wait == Wait.ENDLESS || reach.isStrict() ? wait : wait.half();
+        for (advance(); stage == Stage.ON_WEFT; advance()) {
+            if (!blocks) {
+                return false;
+            }
+            try {
+                awaitAnswer(forWeft);
+            } catch (SocketTimeoutException late) {
+                if (forWeft == wait) {
+                    throw late;
+                }
+                leaveWeft(tooSlow());
+            }
+        }
+        if (failure != null) {
+            throw failure;
+        }
+        return stage == Stage.OVER || finishTcp(wait);
+    }
+
+    private void awaitAnswer(Wait wait) throws InterruptedException, SocketTimeoutException {
+        Connection trying = connection;
+        try {
+            Wait.checkInterrupt();
+            if (trying != null) {
+                trying.stream().handle.awaitConnected(wait.left("Connect"));
+            }
+        } catch (WeftException refusedOrClosed) {
+            // The next advance takes it.
+        }
+    }
+
+    private boolean finishTcp(Wait wait) throws IOException {
         if (kernel.isConnectionPending() || kernel.isConnected()) {
             return kernel.finishConnect();
         } else if (wait == Wait.ENDLESS) {
@@ -168,9 +234,44 @@ final class Dial {
         return true;
     }
 
-    void throwIfFailed() throws IOException {
-        if (failure != null) {
-            throw failure;
+    /** Its channel is being closed, and closes the kernel's. */
+    synchronized void close(boolean abortive) {
+        if (stage == Stage.ON_WEFT && System.nanoTime() - dialledAt > LONG_NANOS) {
+            reach.failed(Objects.requireNonNull(way), tooSlow());
         }
+        fail(new AsynchronousCloseException());
+        Connection trying = connection;
+        if (trying != null) {
+            trying.close(abortive);
+        }
+    }
+
+    // For selectors.
+
+    @Override
+    public @Nullable SelectableChannel kernelPart() {
+        return stage == Stage.ON_TCP ? kernel : null;
+    }
+
+    @Override
+    public @Nullable Held<StreamEndpoint> weftPart() {
+        Connection trying = connection;
+        return trying == null ? null : trying.stream();
+    }
+
+    @Override
+    public int weftInterest(int interest) {
+        return stage == Stage.ON_WEFT ? SelectionKey.OP_CONNECT : 0;
+    }
+
+    @Override
+    public int weftReady(int operations) {
+        advance();
+        return 0;
+    }
+
+    @Override
+    public int standing() {
+        return !isOver() ? 0 : failure != null ? kernel.validOps() : SelectionKey.OP_CONNECT;
     }
 }

@@ -11,7 +11,7 @@ import java.nio.channels.spi.SelectorProvider;
  * <p>The JDK frees a closed channel's descriptor when one of its own selectors drops the channel's last key, and Weft's
  * key may be the last. So a selector that never selects keeps another, until Weft's is gone. Thread-safe.
  */
-final class ForeignChannel implements Selectable {
+final class ForeignChannel implements Selectable, Phase {
     private final SelectableChannel channel;
     private final Selector keeper;
 
@@ -23,6 +23,11 @@ final class ForeignChannel implements Selectable {
     @Override
     public SelectableChannel kernelPart() {
         return channel;
+    }
+
+    @Override
+    public Phase phase() {
+        return this;
     }
 
     @Override

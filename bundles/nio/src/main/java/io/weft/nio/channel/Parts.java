@@ -10,21 +10,33 @@ import java.nio.channels.ClosedChannelException;
 import java.nio.channels.SelectableChannel;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.ObjIntConsumer;
-import org.jspecify.annotations.Nullable;
 
-/** The two selectors behind one of Weft's: the JDK's, in which it sleeps, and one for streams. Used by the selecting thread. */
+/** The selectors behind one of Weft's: the JDK's, in which it sleeps, and those for streams. Used by the selecting thread. */
 final class Parts {
     /** While streams keep it busy and the kernel has nothing, it spares a system call for so long. */
     private static final long KERNEL_NANOS = 20_000;
 
+    /** Each registry has a selector of its own. There is a second one after core was replaced, or with a second provider. */
+    private static final class Streams {
+        final FabricRegistry registry;
+        final StreamSelector<WeftKey> selector;
+        int keys;
+
+        Streams(FabricRegistry registry) {
+            this.registry = registry;
+            selector = registry.openStreamSelector();
+        }
+    }
+
+    private final List<Streams> streams = new ArrayList<>();
     private final Selector kernel;
     private final ObjIntConsumer<WeftKey> weftReady;
     private final Consumer<SelectionKey> kernelReady;
 
-    private @Nullable StreamSelector<WeftKey> streams;
-    private @Nullable FabricRegistry registry;
     private int kernelKeys;
     private boolean hasCancelled;
     private boolean kernelBusy;
@@ -50,13 +62,28 @@ final class Parts {
     }
 
     StreamSelector.Key watch(Held<? extends Waitable> part, WeftKey key) {
-        // Another registry means that core was replaced, and that the old streams have ended.
-        if (streams == null || registry != part.registry) {
-            closeStreams();
-            registry = part.registry;
-            streams = registry.openStreamSelector();
+        Streams own = streamsOf(part);
+        own.keys++;
+        return own.selector.register(part.handle, key);
+    }
+
+    private Streams streamsOf(Held<?> part) {
+        for (Streams known : streams) {
+            if (known.registry == part.registry) {
+                return known;
+            }
         }
-        return streams.register(part.handle, key);
+        for (Streams unused : streams.stream().filter(one -> one.keys == 0).toList()) {
+            streams.remove(unused);
+            unused.selector.close();
+        }
+        Streams added = new Streams(part.registry);
+        streams.add(added);
+        return added;
+    }
+
+    void weftKeyCancelled(Held<?> part) {
+        streamsOf(part).keys--;
     }
 
     void kernelKeyCancelled() {
@@ -73,8 +100,8 @@ final class Parts {
     }
 
     void pollStreams() {
-        if (streams != null) {
-            streams.selectNow(weftReady);
+        for (int i = 0; i < streams.size(); i++) {
+            streams.get(i).selector.selectNow(weftReady);
         }
     }
 
@@ -87,7 +114,12 @@ final class Parts {
 
     /** Whether it may sleep. A stream that becomes ready then ends the sleep. */
     boolean trySleep() {
-        return streams == null || streams.trySleepIn(kernel);
+        for (int i = 0; i < streams.size(); i++) {
+            if (!streams.get(i).selector.trySleepIn(kernel)) {
+                return false;
+            }
+        }
+        return true;
     }
 
     /** A timeout of 0 is none. */
@@ -100,14 +132,8 @@ final class Parts {
         kernel.wakeup();
     }
 
-    private void closeStreams() {
-        if (streams != null) {
-            streams.close();
-        }
-    }
-
     void close() throws IOException {
-        closeStreams();
+        streams.forEach(one -> one.selector.close());
         kernel.close();
     }
 }

@@ -1,10 +1,13 @@
 package io.weft.nio.channel;
 
+import java.io.IOException;
 import java.net.SocketTimeoutException;
+import java.nio.channels.Channel;
+import java.nio.channels.ClosedByInterruptException;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 
-/** The time that one blocking call has. Immutable. */
+/** The time that one blocking call has, and what an interrupt does to it. Immutable. */
 final class Wait {
     static final Wait ENDLESS = new Wait(0);
 
@@ -33,5 +36,25 @@ final class Wait {
 
     Duration left(String operation) throws SocketTimeoutException {
         return millis == 0 ? FOREVER : Duration.ofMillis(millisLeft(operation));
+    }
+
+    /** One with half of the time that this one was given. */
+    Wait half() {
+        return of(millis - millis / 2);
+    }
+
+    static void checkInterrupt() throws InterruptedException {
+        if (Thread.interrupted()) {
+            throw new InterruptedException();
+        }
+    }
+
+    static ClosedByInterruptException closeByInterrupt(Channel channel) throws IOException {
+        try {
+            channel.close();
+        } finally {
+            Thread.currentThread().interrupt();
+        }
+        return new ClosedByInterruptException();
     }
 }

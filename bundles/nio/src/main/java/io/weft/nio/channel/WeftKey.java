@@ -119,7 +119,8 @@ final class WeftKey extends AbstractSelectionKey {
 
     /** Watches the parts that its channel has now. */
     void watchParts(Parts parts) {
-        SelectableChannel kernelPart = source.kernelPart();
+        Phase phase = source.phase();
+        SelectableChannel kernelPart = phase.kernelPart();
         try {
             if (kernelPart != null) {
                 SelectionKey inner = kernelKey;
@@ -131,26 +132,27 @@ final class WeftKey extends AbstractSelectionKey {
         if (!isValid()) {
             cancelKernelKey();
         }
-        Held<? extends Waitable> weftPart = source.weftPart();
+        Held<? extends Waitable> weftPart = phase.weftPart();
         if (weftPart != watched) {
-            cancelWeftKey();
+            cancelWeftKey(parts);
             watched = weftPart;
             weftKey = weftPart == null ? null : parts.watch(weftPart, this);
         }
         if (weftKey != null) {
-            weftKey.interest(source.weftInterest(applied));
+            weftKey.interest(phase.weftInterest(applied));
         }
     }
 
-    private void cancelWeftKey() {
-        if (weftKey != null) {
+    private void cancelWeftKey(Parts parts) {
+        if (weftKey != null && watched != null) {
             weftKey.cancel();
             weftKey = null;
+            parts.weftKeyCancelled(watched);
         }
     }
 
     void dropParts(Parts parts) {
-        cancelWeftKey();
+        cancelWeftKey(parts);
         if (kernelKey != null) {
             cancelKernelKey();
             kernelKey = null;

@@ -108,7 +108,7 @@ public final class WeftSelector extends AbstractSelector {
 
     /** Whether it selects on the listener that accepted the stream, whose domain is then this event loop's already. */
     boolean holdsListenerOf(Held<?> stream) {
-        return listeners.stream().map(Selectable::weftPart).anyMatch(stream::sharesDomainWith);
+        return listeners.stream().map(listener -> listener.phase().weftPart()).anyMatch(stream::sharesDomainWith);
     }
 
     void partsChanged(WeftKey key) {
@@ -234,7 +234,7 @@ public final class WeftSelector extends AbstractSelector {
     private void review(WeftKey key) {
         if (key.isValid()) {
             key.watchParts(parts);
-            int standing = key.source.standing() & key.applied();
+            int standing = key.source.phase().standing() & key.applied();
             if (standing != 0) {
                 ready(key, standing);
                 updated.add(key);
@@ -243,7 +243,7 @@ public final class WeftSelector extends AbstractSelector {
     }
 
     private void weftReady(WeftKey key, int operations) {
-        ready(key, key.isValid() ? key.source.weftReady(operations) & key.applied() : 0);
+        ready(key, key.isValid() ? key.source.phase().weftReady(operations) & key.applied() : 0);
     }
 
     private void ready(WeftKey key, int operations) {

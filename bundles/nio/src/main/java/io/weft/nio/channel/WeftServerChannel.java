@@ -40,7 +40,7 @@ import org.slf4j.LoggerFactory;
  * A TCP port, with a Weft listener beside it whenever Weft is running. The kernel's channel never blocks: a blocking
  * accept waits for both in a selector of its own. Thread-safe.
  */
-public final class WeftServerChannel extends ServerSocketChannel implements Selectable {
+public final class WeftServerChannel extends ServerSocketChannel implements Selectable, Phase {
     private static final Logger LOG = LoggerFactory.getLogger(WeftServerChannel.class);
     private static final long RETRY_MILLIS = 500;
 
@@ -145,7 +145,7 @@ public final class WeftServerChannel extends ServerSocketChannel implements Sele
                     Selector own = waiter();
                     own.select(wait.millisLeft("Accept"));
                     own.selectedKeys().clear();
-                    Transfers.checkInterrupt();
+                    Wait.checkInterrupt();
                     accepted = acceptAfterWait();
                 }
                 return accepted;
@@ -155,7 +155,7 @@ public final class WeftServerChannel extends ServerSocketChannel implements Sele
         } catch (ClosedSelectorException closed) {
             throw new AsynchronousCloseException();
         } catch (InterruptedException interrupt) {
-            throw Transfers.closeByInterrupt(this);
+            throw Wait.closeByInterrupt(this);
         }
     }
 
@@ -289,6 +289,11 @@ public final class WeftServerChannel extends ServerSocketChannel implements Sele
     public @Nullable Held<StreamListener> weftPart() {
         PortListener listener = weft;
         return listener == null ? null : listener.listener;
+    }
+
+    @Override
+    public Phase phase() {
+        return this;
     }
 
     @Override

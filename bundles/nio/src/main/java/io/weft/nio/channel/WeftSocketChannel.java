@@ -1,17 +1,12 @@
 package io.weft.nio.channel;
 
-import io.weft.api.WeftException;
-import io.weft.api.stream.StreamEndpoint;
-import io.weft.nio.reach.Held;
 import io.weft.nio.reach.PortListener;
 import io.weft.nio.reach.Reach;
 import java.io.IOException;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.SocketAddress;
 import java.net.SocketOption;
-import java.net.SocketTimeoutException;
 import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
 import java.nio.channels.AlreadyBoundException;
@@ -21,17 +16,12 @@ import java.nio.channels.ClosedChannelException;
 import java.nio.channels.ConnectionPendingException;
 import java.nio.channels.NoConnectionPendingException;
 import java.nio.channels.NotYetConnectedException;
-import java.nio.channels.SelectableChannel;
-import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
-import java.nio.channels.UnresolvedAddressException;
-import java.nio.channels.UnsupportedAddressTypeException;
 import java.nio.channels.spi.SelectorProvider;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -51,12 +41,12 @@ public final class WeftSocketChannel extends SocketChannel implements Selectable
 
     private volatile @Nullable Dial dial;
 
-    /** Null unless it is connected on Weft. */
-    private volatile @Nullable Transfers weft;
+    /** Null until it is connected. */
+    private volatile @Nullable Carrier carrier;
 
     private volatile @Nullable SocketAddress local;
     private volatile @Nullable SocketAddress remote;
-    private volatile boolean connected;
+
     private volatile boolean inputShut;
     private volatile boolean outputShut;
     private volatile boolean abortsAtClose;
@@ -73,7 +63,7 @@ public final class WeftSocketChannel extends SocketChannel implements Selectable
         if (kernel.isConnected()) {
             local = kernel.getLocalAddress();
             remote = kernel.getRemoteAddress();
-            connected = true;
+            carrier = new KernelCarrier(this, kernel);
         }
     }
 
@@ -83,10 +73,9 @@ public final class WeftSocketChannel extends SocketChannel implements Selectable
         this.options = options;
         kernel = null;
         isUnix = false;
-        weft = new Transfers(this, new Connection(caller.stream(), true, this::refreshKeys));
+        carrier = new WeftCarrier(this, new Connection(caller.stream(), true, this::refreshKeys));
         local = caller.addresses().server();
         remote = caller.addresses().client();
-        connected = true;
     }
 
     private SocketChannel kernel() {
@@ -99,11 +88,13 @@ public final class WeftSocketChannel extends SocketChannel implements Selectable
         }
     }
 
-    private void requireConnected() throws ClosedChannelException {
+    private Carrier connected() throws ClosedChannelException {
         requireOpen();
-        if (!connected) {
+        Carrier own = carrier;
+        if (own == null) {
             throw new NotYetConnectedException();
         }
+        return own;
     }
 
     // Connecting.
@@ -119,7 +110,7 @@ public final class WeftSocketChannel extends SocketChannel implements Selectable
     public SocketChannel bind(@Nullable SocketAddress address) throws IOException {
         synchronized (lock) {
             requireUnconnected();
-            if (connected) {
+            if (wasConnected()) {
                 throw new AlreadyBoundException();
             }
             local = kernel().bind(address).getLocalAddress();
@@ -129,15 +120,16 @@ public final class WeftSocketChannel extends SocketChannel implements Selectable
 
     @Override
     public boolean connect(SocketAddress address) throws IOException {
-        return connect(address, Wait.ENDLESS);
+        return connect(address, 0);
     }
 
-    boolean connect(SocketAddress address, Wait wait) throws IOException {
-        SocketAddress server = check(address);
+    /** A timeout of 0 is none. It starts once Weft is loaded. */
+    boolean connect(SocketAddress address, int timeoutMillis) throws IOException {
+        SocketAddress server = Dial.destination(address, isUnix);
         Dial started;
         synchronized (lock) {
             requireUnconnected();
-            if (connected) {
+            if (wasConnected()) {
                 throw new AlreadyConnectedException();
             }
             started = new Dial(reach, kernel(), server, this::refreshKeys);
@@ -150,28 +142,14 @@ public final class WeftSocketChannel extends SocketChannel implements Selectable
             remote = server;
         }
         refreshKeys();
-        return (isBlocking() || started.stage() == Dial.Stage.OVER) && finish(started, wait);
-    }
-
-    private SocketAddress check(SocketAddress address) throws IOException {
-        if (isUnix == Objects.requireNonNull(address) instanceof InetSocketAddress) {
-            throw new UnsupportedAddressTypeException();
-        } else if (!(address instanceof InetSocketAddress server)) {
-            return address;
-        } else if (server.isUnresolved()) {
-            throw new UnresolvedAddressException();
-        } else {
-            return server.getAddress().isAnyLocalAddress()
-                    ? new InetSocketAddress(InetAddress.getLocalHost(), server.getPort())
-                    : server;
-        }
+        return (isBlocking() || started.isOver()) && finish(started, Wait.of(timeoutMillis));
     }
 
     @Override
     public boolean finishConnect() throws IOException {
         Dial pending = dial;
         requireOpen();
-        if (pending == null && !connected) {
+        if (pending == null && !wasConnected()) {
             throw new NoConnectionPendingException();
         }
         return pending == null || finish(pending, Wait.ENDLESS);
@@ -179,43 +157,16 @@ public final class WeftSocketChannel extends SocketChannel implements Selectable
 
     private boolean finish(Dial pending, Wait wait) throws IOException {
         try {
-            while (advance(pending) == Dial.Stage.ON_WEFT) {
-                if (!isBlocking()) {
-                    return false;
-                }
-                awaitAnswer(pending, wait);
+            boolean isUp = pending.finish(isBlocking(), wait);
+            if (isUp) {
+                establish(pending);
             }
-            if (pending.stage() == Dial.Stage.ON_TCP && !pending.finishTcp(wait)) {
-                return false;
-            }
-            establish(pending);
-            return true;
+            return isUp;
         } catch (InterruptedException interrupt) {
-            throw Transfers.closeByInterrupt(this);
+            throw Wait.closeByInterrupt(this);
         } catch (IOException fault) {
             close();
             throw fault;
-        }
-    }
-
-    private Dial.Stage advance(Dial pending) {
-        synchronized (lock) {
-            if (isOpen()) {
-                pending.advance();
-            }
-            return isOpen() ? pending.stage() : Dial.Stage.OVER;
-        }
-    }
-
-    private static void awaitAnswer(Dial pending, Wait wait) throws InterruptedException, SocketTimeoutException {
-        Connection trying = pending.connection();
-        try {
-            Transfers.checkInterrupt();
-            if (trying != null) {
-                trying.stream().handle.awaitConnected(wait.left("Connect"));
-            }
-        } catch (WeftException refusedOrClosed) {
-            // The next advance takes it.
         }
     }
 
@@ -224,12 +175,11 @@ public final class WeftSocketChannel extends SocketChannel implements Selectable
             if (!isOpen()) {
                 throw new AsynchronousCloseException();
             }
-            over.throwIfFailed();
+
             Connection connection = over.connection();
-            if (!connected) {
+            if (carrier == null) {
                 local = connection == null ? kernel().getLocalAddress() : over.local();
-                weft = connection == null ? null : new Transfers(this, connection);
-                connected = true;
+                carrier = connection == null ? new KernelCarrier(this, kernel()) : new WeftCarrier(this, connection);
                 dial = null;
             }
         }
@@ -238,7 +188,7 @@ public final class WeftSocketChannel extends SocketChannel implements Selectable
 
     @Override
     public boolean isConnected() {
-        return connected && isOpen();
+        return wasConnected() && isOpen();
     }
 
     @Override
@@ -271,7 +221,7 @@ public final class WeftSocketChannel extends SocketChannel implements Selectable
     }
 
     boolean wasConnected() {
-        return connected;
+        return carrier != null;
     }
 
     boolean isShut(boolean input) {
@@ -281,123 +231,62 @@ public final class WeftSocketChannel extends SocketChannel implements Selectable
     /** The kernel's socket, if that carries the connection or yet may; otherwise null. */
     @Nullable
     Socket kernelSocket() {
-        return weft == null ? kernel().socket() : null;
+        return carrier instanceof WeftCarrier ? null : kernel().socket();
     }
 
-    // Reading and writing. An interrupt closes the kernel's channel, and so must close this.
-
-    private <T extends ClosedChannelException> T closedWithKernel(T closed) throws IOException {
-        if (kernel != null && !kernel.isOpen()) {
-            close();
-        }
-        return closed;
-    }
+    // Reading and writing.
 
     @Override
     public int read(ByteBuffer target) throws IOException {
         return read(target, 0);
     }
 
-    /** With a timeout, the buffer has an array. */
+    /** As {@link Carrier#read(ByteBuffer, int)}. */
     int read(ByteBuffer target, int timeoutMillis) throws IOException {
-        requireConnected();
-        Transfers own = weft;
-        if (own != null) {
-            return own.read(target, isBlocking(), Wait.of(timeoutMillis));
-        }
-        try {
-            if (timeoutMillis == 0) {
-                return kernel().read(target);
-            }
-            kernel().socket().setSoTimeout(timeoutMillis);
-            return kernel().socket()
-                    .getInputStream()
-                    .read(target.array(), target.arrayOffset() + target.position(), target.remaining());
-        } catch (ClosedChannelException closed) {
-            throw closedWithKernel(closed);
-        }
+        return connected().read(target, timeoutMillis);
     }
 
     @Override
     public long read(ByteBuffer[] targets, int first, int count) throws IOException {
         Objects.checkFromIndexSize(first, count, targets.length);
-        requireConnected();
-        Transfers own = weft;
-        try {
-            return own != null ? own.read(targets, first, count, isBlocking()) : kernel().read(targets, first, count);
-        } catch (ClosedChannelException closed) {
-            throw closedWithKernel(closed);
-        }
+        return connected().read(targets, first, count);
     }
 
     int available() throws IOException {
-        requireConnected();
-        Transfers own = weft;
-        return inputShut
-                ? 0
-                : own != null
-                        ? own.available()
-                        : kernel().socket().getInputStream().available();
+        Carrier own = connected();
+        return inputShut ? 0 : own.available();
     }
 
-    private @Nullable Transfers forWriting() throws ClosedChannelException {
-        requireConnected();
+    private Carrier forWriting() throws ClosedChannelException {
         if (outputShut) {
             throw new ClosedChannelException();
         }
-        return weft;
+        return connected();
     }
 
     @Override
     public int write(ByteBuffer source) throws IOException {
-        Transfers own = forWriting();
-        try {
-            return own != null ? own.write(source, isBlocking()) : kernel().write(source);
-        } catch (ClosedChannelException closed) {
-            throw closedWithKernel(closed);
-        }
+        return forWriting().write(source);
     }
 
     @Override
     public long write(ByteBuffer[] sources, int first, int count) throws IOException {
         Objects.checkFromIndexSize(first, count, sources.length);
-        Transfers own = forWriting();
-        try {
-            return own != null ? own.write(sources, first, count, isBlocking()) : kernel().write(sources, first, count);
-        } catch (ClosedChannelException closed) {
-            throw closedWithKernel(closed);
-        }
+        return forWriting().write(sources, first, count);
     }
 
     @Override
     public SocketChannel shutdownInput() throws IOException {
-        if (!shutOnWeft(StreamEndpoint::shutdownInput)) {
-            kernel().shutdownInput();
-        }
+        connected().shutdownInput();
         inputShut = true;
         return this;
     }
 
     @Override
     public SocketChannel shutdownOutput() throws IOException {
-        if (!shutOnWeft(StreamEndpoint::shutdownOutput)) {
-            kernel().shutdownOutput();
-        }
+        connected().shutdownOutput();
         outputShut = true;
         return this;
-    }
-
-    private boolean shutOnWeft(Consumer<StreamEndpoint> direction) throws IOException {
-        requireConnected();
-        Transfers own = weft;
-        try {
-            if (own != null) {
-                own.connection.shutdown(direction);
-            }
-            return own != null;
-        } catch (WeftException closed) {
-            throw new AsynchronousCloseException();
-        }
     }
 
     // Options.
@@ -452,25 +341,17 @@ public final class WeftSocketChannel extends SocketChannel implements Selectable
 
     @Override
     protected void implCloseSelectableChannel() throws IOException {
-        Connection connection;
+        Phase last;
         synchronized (lock) {
-            connection = connection();
+            last = phase();
         }
-        try {
-            if (connection != null) {
-                connection.close(abortsAtClose);
-            }
-        } finally {
-            if (kernel != null) {
-                kernel.close();
+        try (kernel) {
+            if (last instanceof Dial pending) {
+                pending.close(abortsAtClose);
+            } else if (last instanceof WeftCarrier weft) {
+                weft.connection.close(abortsAtClose);
             }
         }
-    }
-
-    private @Nullable Connection connection() {
-        Dial pending = dial;
-        Transfers own = weft;
-        return own != null ? own.connection : pending != null ? pending.connection() : null;
     }
 
     // For selectors.
@@ -481,9 +362,10 @@ public final class WeftSocketChannel extends SocketChannel implements Selectable
 
     @Override
     public void joined(WeftKey key) {
-        Transfers own = weft;
-        if (own != null && keys.isEmpty() && !key.selector().holdsListenerOf(own.connection.stream())) {
-            own.connection.moveTo(key.selector().domain);
+        if (carrier instanceof WeftCarrier weft
+                && keys.isEmpty()
+                && !key.selector().holdsListenerOf(weft.weftPart())) {
+            weft.connection.moveTo(key.selector().domain);
         }
         keys.add(key);
         key.refresh();
@@ -495,55 +377,16 @@ public final class WeftSocketChannel extends SocketChannel implements Selectable
     }
 
     @Override
-    public @Nullable SelectableChannel kernelPart() {
+    public Phase phase() {
+        // In this order, since the carrier is set before the dial is cleared.
         Dial pending = dial;
-        return (pending != null ? pending.stage() == Dial.Stage.ON_TCP : connected && weft == null) ? kernel : null;
-    }
-
-    @Override
-    public @Nullable Held<StreamEndpoint> weftPart() {
-        Connection connection = connection();
-        return connection == null ? null : connection.stream();
-    }
-
-    @Override
-    public int weftInterest(int interest) {
-        Dial pending = dial;
-        if (pending != null) {
-            return pending.stage() == Dial.Stage.ON_WEFT ? SelectionKey.OP_CONNECT : 0;
-        }
-        Connection connection = connection();
-        return (interest & ~SelectionKey.OP_CONNECT)
-                | (connection != null && connection.isMoving() ? SelectionKey.OP_CONNECT : 0);
-    }
-
-    @Override
-    public int weftReady(int operations) {
-        if ((operations & SelectionKey.OP_CONNECT) != 0) {
-            Dial pending = dial;
-            Transfers own = weft;
-            if (pending != null) {
-                advance(pending);
-            } else if (own != null) {
-                Held<StreamEndpoint> ready = own.connection.stream();
-                own.connection.settle();
-                return own.connection.stream() == ready ? operations & ~SelectionKey.OP_CONNECT : 0;
-            }
-        }
-        return operations & ~SelectionKey.OP_CONNECT;
-    }
-
-    @Override
-    public int standing() {
-        Dial pending = dial;
-        if (pending == null || pending.stage() != Dial.Stage.OVER) {
-            return 0;
-        }
-        return pending.hasFailed() ? validOps() : SelectionKey.OP_CONNECT;
+        Carrier own = carrier;
+        return own != null ? own : pending != null ? pending : Phase.UNCONNECTED;
     }
 
     @Override
     public String toString() {
-        return "channel on " + (weft != null ? "Weft" : "the kernel") + " from " + local + " to " + remote;
+        return "channel on " + (carrier instanceof WeftCarrier ? "Weft" : "the kernel") + " from " + local + " to "
+                + remote;
     }
 }

@@ -2,6 +2,7 @@ package io.weft.nio.reach;
 
 import io.weft.api.WeftException;
 import io.weft.api.stream.StreamEndpoint;
+import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
@@ -37,15 +38,26 @@ public record AddressPair(InetSocketAddress client, InetSocketAddress server) {
         return Arrays.copyOf(bytes.array(), bytes.position());
     }
 
-    /** Null if the stream's caller gave no pair. From another host, the client's IP address is the one that link saw. */
-    static @Nullable AddressPair of(StreamEndpoint accepted) {
+    /**
+     * Null if the stream's caller gave no pair. Servers grant access by these addresses, so the caller's word counts only
+     * where TCP could have given the same.
+     */
+    static @Nullable AddressPair of(StreamEndpoint accepted, InetSocketAddress bound) {
         ByteBuffer bytes = ByteBuffer.wrap(accepted.request());
         try {
-            InetSocketAddress claimed = read(bytes);
+            InetSocketAddress client = read(bytes);
+            InetAddress dialled = read(bytes).getAddress();
             InetAddress seen = accepted.peer().toSocketAddress().getAddress();
-            boolean isHere = seen.isLoopbackAddress() && !claimed.getAddress().isAnyLocalAddress();
-            return new AddressPair(isHere ? claimed : new InetSocketAddress(seen, claimed.getPort()), read(bytes));
-        } catch (BufferUnderflowException | UnknownHostException | WeftException malformed) {
+            boolean isHere = seen.isLoopbackAddress();
+            boolean couldDial = bound.getAddress().isAnyLocalAddress()
+                    && (isHere || !dialled.isLoopbackAddress())
+                    && HostPorts.isOfThisHost(dialled);
+            return new AddressPair(
+                    isHere && HostPorts.isOfThisHost(client.getAddress())
+                            ? client
+                            : new InetSocketAddress(seen, client.getPort()),
+                    couldDial ? new InetSocketAddress(dialled, bound.getPort()) : bound);
+        } catch (BufferUnderflowException | IOException | WeftException malformed) {
             return null;
         }
     }

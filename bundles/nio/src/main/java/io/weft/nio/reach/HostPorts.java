@@ -6,6 +6,7 @@ import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.NetworkInterface;
+import java.net.SocketException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
@@ -137,9 +138,12 @@ final class HostPorts {
         }
         Address any = read(Path.of(start + ANY));
         any = any == null && host instanceof Inet4Address ? read(Path.of(start + ANY_IPV4)) : any;
-        return any != null && (host.isLoopbackAddress() || NetworkInterface.getByInetAddress(host) != null)
-                ? any
-                : null;
+        return any != null && isOfThisHost(host) ? any : null;
+    }
+
+    static boolean isOfThisHost(InetAddress host) throws SocketException {
+        return host.isLoopbackAddress()
+                || (!host.isAnyLocalAddress() && NetworkInterface.getByInetAddress(host) != null);
     }
 
     private @Nullable Address read(Path file) {

@@ -3,6 +3,7 @@ package io.weft.nio.reach;
 import io.weft.api.stream.StreamEndpoint;
 import io.weft.api.stream.StreamListener;
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
@@ -23,9 +24,11 @@ public final class PortListener {
 
     public final Held<StreamListener> listener;
 
+    private final InetSocketAddress bound;
     private @Nullable Path published;
 
-    PortListener(Held<StreamListener> listener, @Nullable Path published) {
+    PortListener(Held<StreamListener> listener, InetSocketAddress bound, @Nullable Path published) {
+        this.bound = bound;
         this.listener = listener;
         this.published = published;
     }
@@ -33,7 +36,7 @@ public final class PortListener {
     /** Null if none is waiting. It throws once the listener has ended. */
     public synchronized @Nullable Caller accept() {
         for (StreamEndpoint stream; (stream = listener.handle.accept()) != null; stream.abort()) {
-            AddressPair addresses = AddressPair.of(stream);
+            AddressPair addresses = AddressPair.of(stream, bound);
             if (addresses != null) {
                 return new Caller(listener.beside(stream), addresses);
             }

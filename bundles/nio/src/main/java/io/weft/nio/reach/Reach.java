@@ -79,7 +79,8 @@ public final class Reach {
     /** The supplier throws {@code UNAVAILABLE} while there is no registry. */
     public Reach(Supplier<FabricRegistry> registries, Hints hints) {
         this.registries = registries;
-        this.hints = hints.withProvider("rstream:link").withType(EndpointType.STREAM);
+        this.hints =
+                hints.withProvider("rstream:link").withType(EndpointType.STREAM).withLocal(null);
         shared = Stream.generate(this::newSlot)
                 .limit(Runtime.getRuntime().availableProcessors())
                 .toList();
@@ -205,7 +206,7 @@ public final class Reach {
             link = Address.of(link.scheme(), new InetSocketAddress(IPV4_LOOPBACK, link.port()));
         }
         try {
-            return new PortListener(listener, ports(policy).publish(bound, link));
+            return new PortListener(listener, bound, ports(policy).publish(bound, link));
         } catch (IOException fault) {
             listener.release(StreamListener::close);
             throw fault;

@@ -13,6 +13,12 @@ import static java.nio.channels.SelectionKey.OP_CONNECT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.weft.api.Address;
+import io.weft.api.Domain;
+import io.weft.api.EndpointType;
+import io.weft.api.Hints;
+import io.weft.api.Weft;
+import io.weft.api.stream.StreamOptions;
 import io.weft.nio.WeftSelectorProvider;
 import io.weft.nio.WeftServerSocketFactory;
 import io.weft.nio.WeftSocketFactory;
@@ -41,6 +47,7 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Which connections Weft carries, and what happens to the others. */
@@ -156,6 +163,66 @@ class FallbackTest {
         assertThat(counts(unrouted)).containsOnlyKeys("fallback.no.listener");
         assertThatThrownBy(() -> channels.connect(weft("sockets.routes", "db:5432"), server))
                 .hasMessageContaining("write HOST:PORT = weft://HOST:PORT");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aRouteThatIsSilentForLongerThanTheProgramWaitsGivesWayToTcp(boolean blocks) throws Exception {
+        ServerSocketChannel server = channels.listen(JDK);
+        WeftSelectorProvider routed = weft(
+                "connect.timeout",
+                "10m",
+                "sockets.routes",
+                "127.0.0.1:%d = weft://127.0.0.1:%d"
+                        .formatted(
+                                server.socket().getLocalPort(),
+                                channels.listen(JDK).socket().getLocalPort()));
+        SocketChannel client = channels.keep(routed.openSocketChannel());
+        if (blocks) {
+            client.socket().connect(server.getLocalAddress(), 4000);
+        } else {
+            try (SocketChannel first = routed.openSocketChannel();
+                    Selector selector = routed.openSelector()) {
+                first.configureBlocking(false).register(selector, OP_CONNECT);
+                first.connect(server.getLocalAddress());
+                assertThat(selector.select(300)).isZero();
+            }
+            client.connect(server.getLocalAddress());
+        }
+
+        exchange(new Channels.Pair(client, channels.keep(server.accept())));
+        assertThat(counts(routed)).isEqualTo(Map.of("fallback.refused", 1L));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"127.0.0.1, 5433, 7003", "::, 5434, 7004"})
+    void aCallerCannotClaimAddressesThatTcpWouldNotShow(String host, int port, int linkPort) throws Exception {
+        ServerSocketChannel server = channels.keep(weft("sockets.routes", "db:" + port + " = weft://db:" + linkPort)
+                        .openServerSocketChannel())
+                .bind(new InetSocketAddress(InetAddress.getByName(host), port));
+        // Each side: the length of an IP address, a port, and an address that this host does not have.
+        byte[] claim = {4, 0, 99, (byte) 203, 0, 113, 1, 4, 0, 98, (byte) 203, 0, 113, 2};
+        Domain domain = channels.keep(Weft.registry()
+                .openDomain(Hints.any().withProvider("rstream:link").withType(EndpointType.STREAM)));
+        channels.keep(
+                domain.connectStream(new Address("weft", "127.0.0.1", linkPort), claim, StreamOptions.defaults()));
+
+        SocketChannel accepted = channels.keep(server.accept());
+
+        assertThat(accepted.getRemoteAddress()).isEqualTo(new InetSocketAddress(LOOPBACK, 99));
+        assertThat(accepted.getLocalAddress()).isEqualTo(server.getLocalAddress());
+    }
+
+    @Test
+    void aLocalAddressInTheHintsIsNotWhereAListenerListens() throws Exception {
+        Address taken =
+                Address.of("weft", (InetSocketAddress) channels.listen(JDK).getLocalAddress());
+        WeftSelectorProvider weft =
+                WeftSelectorProvider.of(Weft.registry(), Hints.any().withLocal(taken));
+
+        exchange(channels.connect(weft, channels.listen(weft)));
+
+        assertThat(counts(weft)).containsOnlyKeys("weft");
     }
 
     @Test

@@ -12,6 +12,8 @@ import static java.nio.channels.SelectionKey.OP_WRITE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.weft.api.FabricRegistry;
+import io.weft.api.Hints;
 import io.weft.api.Metric;
 import io.weft.api.Weft;
 import io.weft.nio.WeftSelectorProvider;
@@ -19,6 +21,7 @@ import io.weft.testing.Await;
 import io.weft.testing.Bytes;
 import io.weft.testing.Deadline;
 import java.io.IOException;
+import java.lang.reflect.Proxy;
 import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
 import java.nio.channels.CancelledKeyException;
@@ -235,6 +238,28 @@ class SelectorLikeKernelTest {
                         .map(peer -> peer.counters().get("rstream.session.streams"))
                         .toList(),
                 List.of(1L, 1L, 1L)::equals);
+    }
+
+    @Test
+    void channelsOfTwoRegistriesShareASelector() throws Exception {
+        // In OSGi each bundle has a registry of its own.
+        var another = (FabricRegistry) Proxy.newProxyInstance(
+                getClass().getClassLoader(),
+                new Class<?>[] {FabricRegistry.class},
+                (self, method, arguments) -> method.invoke(Weft.registry(), arguments));
+        Selector selector = channels.keep(weft().openSelector());
+        List<Channels.Pair> pairs = new ArrayList<>();
+        for (SelectorProvider provider : List.of(weft(), WeftSelectorProvider.of(another, Hints.any()))) {
+            Channels.Pair pair = channels.connect(provider, channels.listen(provider));
+            pair.client().configureBlocking(false).register(selector, OP_READ);
+            selector.selectNow();
+            pairs.add(pair);
+        }
+
+        for (Channels.Pair pair : pairs) {
+            write(pair.accepted(), pattern(1));
+            assertThat(Channels.awaitReady(pair.client().keyFor(selector))).isEqualTo(OP_READ);
+        }
     }
 
     @ParameterizedTest

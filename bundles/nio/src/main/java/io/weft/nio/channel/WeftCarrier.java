@@ -8,15 +8,16 @@ import java.io.IOException;
 import java.net.SocketException;
 import java.nio.ByteBuffer;
 import java.nio.channels.AsynchronousCloseException;
-import java.nio.channels.ClosedByInterruptException;
+import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 
-/** Reads and writes on a connection as a channel's: blocking or not, and with the JDK's exceptions. Thread-safe. */
-final class Transfers {
+/** Carries a channel's bytes on a stream. Thread-safe. */
+final class WeftCarrier implements Carrier {
     private interface Step {
         /** Returns how many bytes it moved, or the end. */
         long run();
@@ -29,25 +30,27 @@ final class Transfers {
     /** Keeps the bytes of one blocking write together. */
     private final ReentrantLock writing = new ReentrantLock();
 
-    Transfers(SocketChannel channel, Connection connection) {
+    WeftCarrier(SocketChannel channel, Connection connection) {
         this.channel = channel;
         this.connection = connection;
     }
 
-    int read(ByteBuffer target, boolean blocks, Wait wait) throws IOException {
+    @Override
+    public int read(ByteBuffer target, int timeoutMillis) throws IOException {
         try {
-            if (!blocks || !target.hasRemaining()) {
+            if (!channel.isBlocking() || !target.hasRemaining()) {
                 return connection.read(target);
             }
-            return (int) awaitRead(() -> connection.read(target), wait);
+            return (int) awaitRead(() -> connection.read(target), Wait.of(timeoutMillis));
         } catch (WeftException fault) {
             throw translate(fault, "Connection reset");
         }
     }
 
-    long read(ByteBuffer[] targets, int first, int count, boolean blocks) throws IOException {
+    @Override
+    public long read(ByteBuffer[] targets, int first, int count) throws IOException {
         try {
-            if (!blocks || !hasRemaining(targets, first, count)) {
+            if (!channel.isBlocking() || !hasRemaining(targets, first, count)) {
                 return connection.read(targets, first, count);
             }
             return awaitRead(() -> connection.read(targets, first, count), Wait.ENDLESS);
@@ -58,18 +61,19 @@ final class Transfers {
 
     private long awaitRead(Step step, Wait wait) throws IOException {
         try {
-            checkInterrupt();
+            Wait.checkInterrupt();
             long count;
             while ((count = step.run()) == 0) {
                 await(true, wait.left("Read"));
             }
             return count;
         } catch (InterruptedException interrupt) {
-            throw closeByInterrupt(channel);
+            throw Wait.closeByInterrupt(channel);
         }
     }
 
-    int available() throws IOException {
+    @Override
+    public int available() throws IOException {
         try {
             return connection.readable();
         } catch (WeftException fault) {
@@ -77,9 +81,10 @@ final class Transfers {
         }
     }
 
-    int write(ByteBuffer source, boolean blocks) throws IOException {
+    @Override
+    public int write(ByteBuffer source) throws IOException {
         try {
-            return blocks
+            return channel.isBlocking()
                     ? (int) writeAll(() -> connection.write(source), source::hasRemaining)
                     : connection.write(source);
         } catch (WeftException fault) {
@@ -87,9 +92,10 @@ final class Transfers {
         }
     }
 
-    long write(ByteBuffer[] sources, int first, int count, boolean blocks) throws IOException {
+    @Override
+    public long write(ByteBuffer[] sources, int first, int count) throws IOException {
         try {
-            return blocks
+            return channel.isBlocking()
                     ? writeAll(() -> connection.write(sources, first, count), () -> hasRemaining(sources, first, count))
                     : connection.write(sources, first, count);
         } catch (WeftException fault) {
@@ -111,7 +117,7 @@ final class Transfers {
                 writing.unlock();
             }
         } catch (InterruptedException interrupt) {
-            throw closeByInterrupt(channel);
+            throw Wait.closeByInterrupt(channel);
         }
     }
 
@@ -131,21 +137,6 @@ final class Transfers {
         return Arrays.stream(buffers, first, first + count).anyMatch(ByteBuffer::hasRemaining);
     }
 
-    static void checkInterrupt() throws InterruptedException {
-        if (Thread.interrupted()) {
-            throw new InterruptedException();
-        }
-    }
-
-    static ClosedByInterruptException closeByInterrupt(java.nio.channels.Channel channel) throws IOException {
-        try {
-            channel.close();
-        } finally {
-            Thread.currentThread().interrupt();
-        }
-        return new ClosedByInterruptException();
-    }
-
     /** Programs look for the kernel's words. */
     private IOException translate(WeftException fault, String kernelsWords) {
         if (!channel.isOpen() || fault.code() == ErrorCode.INVALID) {
@@ -154,5 +145,45 @@ final class Transfers {
         IOException reset = new SocketException(kernelsWords);
         reset.initCause(fault);
         return reset;
+    }
+
+    @Override
+    public void shutdownInput() throws IOException {
+        shut(StreamEndpoint::shutdownInput);
+    }
+
+    @Override
+    public void shutdownOutput() throws IOException {
+        shut(StreamEndpoint::shutdownOutput);
+    }
+
+    private void shut(Consumer<StreamEndpoint> direction) throws IOException {
+        try {
+            connection.shutdown(direction);
+        } catch (WeftException closed) {
+            throw new AsynchronousCloseException();
+        }
+    }
+
+    // For selectors. The outcome of a move comes as OP_CONNECT, which the application never sees.
+
+    @Override
+    public Held<StreamEndpoint> weftPart() {
+        return connection.stream();
+    }
+
+    @Override
+    public int weftInterest(int interest) {
+        return (interest & ~SelectionKey.OP_CONNECT) | (connection.isMoving() ? SelectionKey.OP_CONNECT : 0);
+    }
+
+    @Override
+    public int weftReady(int operations) {
+        if ((operations & SelectionKey.OP_CONNECT) == 0) {
+            return operations;
+        }
+        Held<StreamEndpoint> ready = connection.stream();
+        connection.settle();
+        return connection.stream() == ready ? operations & ~SelectionKey.OP_CONNECT : 0;
     }
 }
