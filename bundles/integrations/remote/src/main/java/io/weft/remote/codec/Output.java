@@ -110,21 +110,12 @@ public final class Output {
             return Arrays.copyOf(buffer.array(), buffer.position());
         }
         requireRoom(0);
-        Inset first = insets.get(0);
-        ByteBuffer whole = ByteBuffer.wrap(placed(first.bytes, first.position, buffer.position() + insetBytes));
-        int from = first.position;
-        whole.put(buffer.array(), 0, from).position(from + first.bytes.length);
-        for (Inset inset : insets.subList(1, insets.size())) {
+        ByteBuffer whole = ByteBuffer.allocate(buffer.position() + insetBytes);
+        int from = 0;
+        for (Inset inset : insets) {
             whole.put(buffer.array(), from, inset.position - from).put(inset.bytes);
             from = inset.position;
         }
         return whole.put(buffer.array(), from, buffer.position() - from).array();
-    }
-
-    /** The JIT compiler does not clear what a copy fills straight after the allocation. */
-    private static byte[] placed(byte[] bytes, int position, int size) {
-        byte[] whole = new byte[size];
-        System.arraycopy(bytes, 0, whole, position, bytes.length);
-        return whole;
     }
 }
