@@ -1,6 +1,11 @@
-/* Symbols for the inline functions that raw packets need. */
+/* What raw packets need beside their rings: inline functions, and structs of the kernel. */
 #include <infiniband/mlx5dv.h>
+#include <linux/if_vlan.h>
+#include <linux/sockios.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <unistd.h>
 
 _Static_assert(sizeof(struct mlx5dv_clock_info) <= 64, "Mlx5Driver has room for it");
 
@@ -29,6 +34,17 @@ struct ibv_flow *weft_mlx5_steer(struct ibv_qp *qp, int port, const uint8_t *mac
 void weft_mlx5_unsteer(struct ibv_flow *flow)
 {
     ibv_destroy_flow(flow);
+}
+
+/* 0 if the interface is no VLAN. /proc/net/vlan would tell root alone. */
+int weft_mlx5_vlan(const char *network)
+{
+    struct vlan_ioctl_args request = {.cmd = GET_VLAN_VID_CMD};
+    strncpy(request.device1, network, sizeof request.device1 - 1);
+    int any = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    int vlan = ioctl(any, SIOCGIFVLAN, &request) == 0 ? request.u.VID : 0;
+    close(any);
+    return vlan;
 }
 
 uint64_t weft_mlx5_nanos(struct mlx5dv_clock_info *clock, uint64_t ticks)

@@ -59,7 +59,8 @@ static void complete(struct qp *qp, struct mlx5_cqe64 *filled, uint8_t opcode, c
     uint32_t length = be32toh(filled->byte_cnt);
     filled->op_own = opcode << 4;
     filled->srqn_uidx = htobe32(qp->index);
-    filled->sop_drop_qpn |= htobe32(qp->number);
+    /* A frame that has arrived has its flow's tag there. */
+    filled->sop_drop_qpn |= qp->type == IBV_QPT_RAW_PACKET && opcode == MLX5_CQE_RESP_SEND ? 0 : htobe32(qp->number);
     if (scatter) {
         filled->op_own |= length <= 32 ? MLX5_INLINE_SCATTER_32 : MLX5_INLINE_SCATTER_64;
         memcpy(length <= 32 ? filled : slot - 1, scatter, length);

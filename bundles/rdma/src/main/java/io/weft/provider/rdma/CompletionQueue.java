@@ -90,7 +90,8 @@ final class CompletionQueue implements Source, Rings.Ledgers {
 
     @Override
     public @Nullable Ledger of(int qpNumber) {
-        int index = Arrays.binarySearch(numbers, qpNumber);
+        // One that is not shared has one member. It may be of raw packets, whose arrivals name a flow in its place.
+        int index = shared == null ? members.size() - 1 : Arrays.binarySearch(numbers, qpNumber);
         QueuePair queues = index < 0 ? null : members.get(index);
         if (queues == null || queues.isClosed()) {
             return null;

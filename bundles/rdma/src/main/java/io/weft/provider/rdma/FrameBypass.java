@@ -110,7 +110,7 @@ final class FrameBypass implements UdpTransport.Bypass, QueuePair.Sent {
         network = found.getName();
         mtu = found.getMTU();
         int chosen = device.get(RdmaSettings.UDP_VLAN);
-        vlan = chosen < 0 ? KernelTables.vlanOf(network) : chosen;
+        vlan = chosen < 0 ? steering.vlanOf(network) : chosen;
         stamps = device.get(RdmaSettings.UDP_TIMESTAMPS);
         depth = Math.min(
                 device.get(device.tuning.queueDepth), device.port.attributes().queueDepth());

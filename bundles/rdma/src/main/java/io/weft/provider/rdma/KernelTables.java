@@ -15,7 +15,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What Linux knows of IPv4 routes, neighbours and VLANs. Each call reads it anew. Thread-safe. */
+/** What Linux knows of IPv4 routes and neighbours. Each call reads it anew. Thread-safe. */
 final class KernelTables {
     private static final int CAP_NET_RAW = 13;
     private static final int COMPLETE = 2;
@@ -32,15 +32,6 @@ final class KernelTables {
         return rows("/proc/self/status", 0)
                 .anyMatch(row ->
                         row[0].equals("CapEff:") && (HexFormat.fromHexDigitsToLong(row[1]) >> CAP_NET_RAW & 1) != 0);
-    }
-
-    /** 0 if the interface is no VLAN. */
-    static int vlanOf(String network) {
-        return rows("/proc/net/vlan/config", 2)
-                .filter(row -> row[0].equals(network))
-                .mapToInt(row -> Integer.parseInt(row[1]))
-                .findAny()
-                .orElse(0);
     }
 
     static byte[] macOfGroup(InetAddress group) {
@@ -97,6 +88,6 @@ final class KernelTables {
         } catch (IOException absent) {
             lines = List.of();
         }
-        return lines.stream().skip(headings).map(line -> line.split("[\\s|]+", 0));
+        return lines.stream().skip(headings).map(line -> line.split("\\s+", 0));
     }
 }

@@ -52,6 +52,9 @@ public interface Rings {
 
         void release(long flow);
 
+        /** The VLAN of a network interface; 0 if it is none. */
+        int vlanOf(String network);
+
         /** The time of day by the clock of an {@code ibv_context}'s card; 0 if that is not known. */
         long nanosOf(long context, long ticks);
     }

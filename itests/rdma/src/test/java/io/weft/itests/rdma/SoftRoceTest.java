@@ -50,7 +50,8 @@ class SoftRoceTest {
                 "-Dtwo.processes=" + twoProcesses,
                 Suite.class.getName(),
                 SoftRoceKit.class.getName());
-        assertThat(output).contains(" passed, 0 failed");
+        // One test is no part of the kit.
+        assertThat(output).contains(" passed, 0 failed").doesNotContainPattern("(?m)^1 passed");
     }
 
     private String demo(String... options) throws Exception {
@@ -108,6 +109,17 @@ class SoftRoceTest {
     @Test
     void weftCheckPasses() throws Exception {
         assertThat(inGuest(WEFT, "check", "-p", "verbs", "--seconds=0")).containsPattern("result +passed");
+    }
+
+    /** The guest's kernel has VLANs, which this machine's may lack. */
+    @Tag("full")
+    @Test
+    void mlx5FindsTheVlanOfAnInterfaceWithNoPrivilege() throws Exception {
+        Path finder = folder.resolve("find-vlans");
+        Command.of("gcc", "-o", finder, "src/test/c/find-vlans.c", "../../native-fragments/mlx5/src/weft_mlx5/frames.c")
+                .run();
+        String script = "PATH=$PATH:/usr/sbin; ip link add link roce0 name feed type vlan id 7; $0 feed roce0";
+        assertThat(inGuest("sh", "-ec", script, finder)).contains("feed: 7", "roce0: 0");
     }
 
     private void pingpong(String... arguments) throws Exception {

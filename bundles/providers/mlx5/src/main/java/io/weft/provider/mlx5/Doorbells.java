@@ -28,5 +28,7 @@ final class Doorbells {
 
     static native void weft_mlx5_unsteer(long flow);
 
+    static native int weft_mlx5_vlan(String network);
+
     static native long weft_mlx5_nanos(long clockInfo, long ticks);
 }

@@ -101,6 +101,11 @@ final class Mlx5Driver implements Rings.Driver, Rings.Steering {
     }
 
     @Override
+    public int vlanOf(String network) {
+        return Doorbells.weft_mlx5_vlan(network);
+    }
+
+    @Override
     public long nanosOf(long context, long ticks) {
         return Mlx5dv.mlx5dv_get_clock_info(context, clock.address) == 0
                 ? Doorbells.weft_mlx5_nanos(clock.address, ticks)
