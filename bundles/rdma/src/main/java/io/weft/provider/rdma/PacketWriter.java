@@ -86,6 +86,8 @@ final class PacketWriter extends Fragmenter implements QueuePair.Sent {
             return NO_ROOM;
         }
         int piece = Math.min(frame.length - position, Packets.SIZE - filled);
+        // The padding would have bytes of the packet's last use, which may have been for another peer.
+        packet.buffer.putLong(packet.offset + filled + Packets.padded(piece) - Long.BYTES, 0);
         frame.payload.copyTo(position, packet.buffer, packet.offset + filled, piece);
         filled += Packets.padded(piece);
         return piece;

@@ -12,8 +12,10 @@ import io.weft.api.Hints;
 import io.weft.api.Weft;
 import io.weft.spi.Header;
 import io.weft.spi.support.HeaderCodec;
+import io.weft.testing.Station;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.Arrays;
 import java.util.List;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -66,6 +68,27 @@ class BadPeerTest {
                 }
                 two.moveOneByte();
             }
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"verbs", "mlx5"})
+    void aPacketHasNoByteOfAMessageToAnotherPeer(String provider) throws Exception {
+        Hints raw = Hints.any().withProvider(provider).withType(EndpointType.CONNECTED);
+        try (Two two = new Two(provider, EndpointType.RELIABLE_DATAGRAM);
+                Station impostor = new Station(Weft.registry().openDomain(raw))) {
+            impostor.connect(two.right.address(), GREETING);
+            impostor.succeeds(impostor.send(frame(Header.MESSAGE, 0)));
+            long caller = two.right
+                    .succeeds(two.right.receive(ByteBuffer.allocate(0)))
+                    .peer();
+            byte[] secret = new byte[100];
+            Arrays.fill(secret, (byte) 7);
+            two.right.pass(ByteBuffer.wrap(secret), two.left, ByteBuffer.allocate(secret.length));
+
+            two.right.succeeds(two.right.send(caller, new byte[] {1}));
+            int payload = frame(Header.MESSAGE, 1).capacity();
+            assertThat(impostor.received(payload + Long.BYTES)).endsWith(1, 0, 0, 0, 0, 0, 0, 0);
         }
     }
 }
