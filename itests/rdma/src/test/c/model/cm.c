@@ -190,6 +190,10 @@ int rdma_init_qp_attr(struct rdma_cm_id *rdma, struct ibv_qp_attr *attributes, i
 {
     struct id *id = (struct id *)rdma;
     bool knows_peer = id->heard.qp_number;
+    char next;
+    /* Linux knows of a connection's end before the program does. */
+    if (id->state == ENDED || (id->state == CONNECTED && recv(id->socket, &next, 1, MSG_PEEK) == 0))
+        return fail(EINVAL);
     *mask = IBV_QP_STATE;
     if (attributes->qp_state == IBV_QPS_INIT) {
         /* As in Linux, a caller learns the peer's rights from the answer. */

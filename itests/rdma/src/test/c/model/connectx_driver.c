@@ -11,6 +11,7 @@ enum { MOST_BLOCKS = 32768, MELLANOX = 0x2c9, CLOCK_SHIFT = 20 };
 
 struct qp *connectx_qps;
 struct registers *connectx_registers;
+static uint32_t freed_number;
 
 static void describe(const struct card *card, struct ib_uverbs_query_device_resp *out, void *)
 {
@@ -159,9 +160,10 @@ static int create_qp(struct command *command)
     memset(qp->sends, 0xa5, qp->blocks * MLX5_SEND_WQE_BB);
     memset(qp->receives, 0xa5, qp->receive_entries * stride);
     struct sockaddr_un name;
-    do
-        qp->number = 2 + model_random() % 0xfffffd;
-    while (bind(wire, (struct sockaddr *)&name, model_socket_name(&name, "qp", qp->number)));
+    do {
+        qp->number = freed_number ? freed_number : 2 + model_random() % 0xfffffd;
+        freed_number = 0;
+    } while (bind(wire, (struct sockaddr *)&name, model_socket_name(&name, "qp", qp->number)));
     qp->pd->children++;
     qp->cq->object.children++;
     if (qp->srq)
@@ -222,6 +224,7 @@ static int destroy_qp(struct command *command)
     *at = qp->next;
     epoll_ctl(model_sockets, EPOLL_CTL_DEL, qp->socket, NULL);
     close(qp->socket);
+    freed_number = model_reuses ? qp->number : 0;
     free(qp->in.data);
     free(qp->out.data);
     qp->pd->children--;
@@ -272,6 +275,17 @@ void weft_model_unplug(void)
     for (struct qp *qp = connectx_qps; qp; qp = qp->next)
         qp->peer_gone = true;
     pthread_mutex_unlock(&model_lock);
+}
+
+long weft_model_completion_queues(void)
+{
+    long count = 0;
+    pthread_mutex_lock(&model_lock);
+    for (struct registers *registers = connectx_registers; registers; registers = registers->next)
+        for (struct cq *cq = registers->cqs; cq; cq = cq->next)
+            count++;
+    pthread_mutex_unlock(&model_lock);
+    return count;
 }
 
 void weft_model_fail_device(void)

@@ -18,6 +18,7 @@ enum { REGISTRATION_NANOS = 30000, PAGE_NANOS = 100 };
 
 pthread_mutex_t model_lock = PTHREAD_MUTEX_INITIALIZER;
 int model_sockets = -1;
+bool model_reuses;
 
 static struct {
     struct context *context;
@@ -216,7 +217,7 @@ uint8_t *memory_at(const struct object *pd, const void *qp, uint32_t key, bool r
         access & ~memory->access || (memory->window && (!remote || memory->bound_to != qp)))
         return NULL;
     uint64_t offset = address - memory->address;
-    return offset <= memory->length && length <= memory->length - offset ? (uint8_t *)address : NULL;
+    return offset <= memory->length && length <= memory->length - offset ? (uint8_t *)(address + memory->shift) : NULL;
 }
 
 void memory_unbind(struct memory *window)
@@ -248,7 +249,9 @@ static int register_memory(struct command *command)
     if (error || in->length == refused_length || !model_pin(in->length))
         return error ? error : ENOMEM;
     struct memory *memory = create_memory(command->context, in->pd_handle);
-    memory->address = in->start;
+    memory->address = in->hca_va;
+    memory->shift = in->start - in->hca_va;
+    REQUIRE(memory->shift % PAGE == 0, "a region has one offset in its page, by either address");
     memory->length = in->length;
     memory->access = access;
     registrations++;
@@ -279,6 +282,8 @@ static int destroy_memory(struct command *command)
     memory_unbind(memory);
     model_pin(memory->window ? 0 : -memory->length);
     memory->pd->children--;
+    if (model_reuses)
+        last_handle += memory->object.handle - 1 - last_handle % HANDLES;
     object_destroy(memory);
     return 0;
 }
@@ -449,6 +454,14 @@ void weft_model_limit_locked_memory(long more)
 {
     pthread_mutex_lock(&model_lock);
     locked_limit = more < 0 ? INT64_MAX : locked + more;
+    pthread_mutex_unlock(&model_lock);
+}
+
+/* As mlx5_ib does with its cache of keys. Nothing forbids it for queue pairs. */
+void weft_model_reuse_numbers(int reuses)
+{
+    pthread_mutex_lock(&model_lock);
+    model_reuses = reuses;
     pthread_mutex_unlock(&model_lock);
 }
 

@@ -74,7 +74,8 @@ struct context {
 /* A region, or a window on one. */
 struct memory {
     struct object object, *pd;
-    uint64_t address, length;
+    /* Work names its bytes from an address, which with the shift is the process's. */
+    uint64_t address, shift, length;
     uint32_t local_key, remote_key, access;
     bool window;
     struct memory *region;
@@ -105,6 +106,8 @@ extern pthread_mutex_t model_lock;
 extern const struct driver connectx_driver, efa_driver;
 /* An epoll set, whose readiness ends the cards' nap. */
 extern int model_sockets;
+/* Whether the key or the queue pair's number that was last given up is the next to be handed out. */
+extern bool model_reuses;
 
 /* cards.c */
 const struct card *card_named(const char *name, size_t length);

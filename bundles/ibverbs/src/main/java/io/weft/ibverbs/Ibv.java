@@ -38,6 +38,9 @@ public final class Ibv {
 
     public static native long ibv_reg_mr(long pd, long address, long length, int access);
 
+    /** Work names the first byte by {@code alias}, which has the same offset in its page. */
+    public static native long ibv_reg_mr_iova(long pd, long address, long length, long alias, int access);
+
     public static native int ibv_dereg_mr(long mr);
 
     public static native long ibv_create_comp_channel(long context);

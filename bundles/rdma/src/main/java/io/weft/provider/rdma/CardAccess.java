@@ -25,8 +25,8 @@ import org.jspecify.annotations.Nullable;
  * of its own for this: what that gives back goes in packets, where the target has the last word.
  *
  * <pre>
- * LOOKUP   data: the asker's queue pair     range: -, -, key
- * REGION   data: the answerer's, or 0       ranges: address, length, key; the card's address, rights, the card's key
+ * LOOKUP   data: the asker's new queue pair, or 0   range: -, -, key
+ * REGION   data: the answerer's, or 0               ranges: address, length, key; the card's address, rights, key
  * </pre>
  */
 final class CardAccess implements OneSidedBacklog.Engine {
@@ -92,10 +92,8 @@ final class CardAccess implements OneSidedBacklog.Engine {
     /** Whether this side can have no queue pair for them. */
     private boolean unable;
 
-    /** The queue pair of the peer's accesses, and the number of the peer's. One that has failed stays, so that its refusal leaves. */
+    /** The queue pair of the peer's accesses. One that has failed stays, so that its refusal leaves. */
     private @Nullable QueuePair served;
-
-    private long servedNumber;
 
     CardAccess(
             RcConnection channel,
@@ -181,7 +179,7 @@ final class CardAccess implements OneSidedBacklog.Engine {
             return;
         }
         asking = true;
-        lookup.data = lane.queues.number;
+        lookup.data = lane.connected ? 0 : lane.queues.number;
         lookup.remoteCount = 0;
         lookup.addRemote(0, 0, key);
         lookup.send(writer);
@@ -190,11 +188,18 @@ final class CardAccess implements OneSidedBacklog.Engine {
     /** Answers a {@link #LOOKUP}. The card serves nothing to a peer whose accesses are counted. */
     void describe(Header asked, boolean counted) {
         Protocol.require(
-                asked.remoteCount == 1 && asked.data > 0 && asked.data < QP_NUMBERS && !answer.waiting,
+                asked.remoteCount == 1 && asked.data >= 0 && asked.data < QP_NUMBERS && !answer.waiting,
                 "it asked for a region wrongly");
         Region region = regions.find(asked.remoteKey[0]);
         RegionBinding exposed = region == null || counted ? null : regions.expose(region, device);
-        QueuePair serving = exposed == null ? null : serve(asked.data);
+        if (asked.data != 0) {
+            // Even if it has the number of the last one.
+            stopServing();
+            if (exposed != null && !channel.queues.isClosed()) {
+                serve((int) asked.data);
+            }
+        }
+        QueuePair serving = exposed == null ? null : served;
         answer.data = serving == null ? 0 : serving.number;
         answer.remoteCount = 0;
         if (region == null || exposed == null || serving == null) {
@@ -209,22 +214,13 @@ final class CardAccess implements OneSidedBacklog.Engine {
         answer.send(writer);
     }
 
-    private @Nullable QueuePair serve(long peerNumber) {
-        if (served == null || servedNumber != peerNumber) {
+    private void serve(int peerNumber) {
+        try {
+            served = new QueuePair(device, Rings.Service.CONNECTED, 1, 1, null, () -> 0);
+            channel.connectBeside(served, peerNumber);
+        } catch (WeftException refused) {
             stopServing();
-            try {
-                served = channel.queues.isClosed()
-                        ? null
-                        : new QueuePair(device, Rings.Service.CONNECTED, 1, 1, null, () -> 0);
-                servedNumber = peerNumber;
-                if (served != null) {
-                    channel.connectBeside(served, (int) peerNumber);
-                }
-            } catch (WeftException refused) {
-                stopServing();
-            }
         }
-        return served;
     }
 
     private void stopServing() {
@@ -245,11 +241,18 @@ final class CardAccess implements OneSidedBacklog.Engine {
                         && frame.data < QP_NUMBERS,
                 "it described a region unasked");
         asking = false;
-        if (lane == null || lane.queues.number != lookup.data || frame.remoteLength[1] == 0) {
+        if (lane == null || frame.remoteLength[1] == 0) {
             return;
         }
         if (frame.data != 0 && !lane.connected) {
-            channel.connectBeside(lane.queues, (int) frame.data);
+            try {
+                channel.connectBeside(lane.queues, (int) frame.data);
+            } catch (WeftException refused) {
+                // As when the peer has closed. Its last messages may be behind this frame.
+                closeLane();
+                unable = true;
+                return;
+            }
             lane.connected = true;
             lane.sends.start();
         }

@@ -38,6 +38,12 @@ final class DeviceMemory implements RegistrationCache.Registrar<DeviceMemory.Cac
     private static final int PROT_READ_WRITE = 3;
     private static final int MAP_PRIVATE_ANONYMOUS = 0x22;
 
+    // Aliases lie above all virtual addresses. They keep an address's low half, and so its offset in a page of any
+    // size.
+    private static final long FIRST_ALIAS = 1L << 62;
+    private static final long ALIAS_SPACING = 1L << 33;
+    private static final long ALIASES = FIRST_ALIAS / ALIAS_SPACING;
+
     /** Registered memory of the provider's own, which no application sees. */
     final class Block {
         final Extent whole = new Extent();
@@ -95,6 +101,7 @@ final class DeviceMemory implements RegistrationCache.Registrar<DeviceMemory.Cac
     private final Set<Block> blocks = new HashSet<>();
     private final Set<Exposure> exposures = new HashSet<>();
     private final KnownAddresses addresses = new KnownAddresses();
+    private long aliases;
 
     DeviceMemory(long pd, boolean hasWindows, DomainContext context, RdmaSettings tuning) {
         this.pd = pd;
@@ -120,11 +127,15 @@ final class DeviceMemory implements RegistrationCache.Registrar<DeviceMemory.Cac
 
     /** Returns an {@code ibv_mr}. If the device refuses, idle registrations make way. */
     long pin(long address, int length, int access) {
-        long mr = Ibv.ibv_reg_mr(pd, address, length, access);
+        return pin(address, length, address, access);
+    }
+
+    private long pin(long address, int length, long alias, int access) {
+        long mr = Ibv.ibv_reg_mr_iova(pd, address, length, alias, access);
         if (mr == 0) {
             cache.flush();
             staging.trim();
-            mr = Ibv.ibv_reg_mr(pd, address, length, access);
+            mr = Ibv.ibv_reg_mr_iova(pd, address, length, alias, access);
         }
         if (mr == 0) {
             int errno = Libc.errno();
@@ -153,15 +164,32 @@ final class DeviceMemory implements RegistrationCache.Registrar<DeviceMemory.Cac
         return allocate(count * Packets.SIZE).whole.split(Packets.SIZE);
     }
 
-    RegionBinding expose(Region region, boolean atomics) {
+    /** For connected endpoints: at its virtual address, as in C. */
+    RegionBinding expose(Region region) {
+        return expose(region, addressOf(region), true);
+    }
+
+    /**
+     * At an address that no earlier region had. A card gives a closed region's key to the next one, and a peer that
+     * remembers both key and address must be refused.
+     */
+    RegionBinding exposeAnew(Region region) {
+        long alias = FIRST_ALIAS + aliases++ % ALIASES * ALIAS_SPACING;
+        return expose(region, alias + Integer.toUnsignedLong((int) addressOf(region)), false);
+    }
+
+    private static long addressOf(Region region) {
+        return Addresses.of(region.buffer()) + region.offset();
+    }
+
+    private RegionBinding expose(Region region, long alias, boolean atomics) {
         boolean reads = region.access().contains(Access.REMOTE_READ);
         boolean writes = region.access().contains(Access.REMOTE_WRITE);
         // The device's atomics always return the old value, so they need both rights.
         int access = (reads ? VerbsAbi.IBV_ACCESS_REMOTE_READ : 0)
                 | (writes ? VerbsAbi.IBV_ACCESS_LOCAL_WRITE | VerbsAbi.IBV_ACCESS_REMOTE_WRITE : 0)
                 | (atomics && reads && writes ? VerbsAbi.IBV_ACCESS_REMOTE_ATOMIC : 0);
-        long address = Addresses.of(region.buffer()) + region.offset();
-        Exposure exposure = new Exposure(pin(address, region.length(), access), address);
+        Exposure exposure = new Exposure(pin(addressOf(region), region.length(), alias, access), alias);
         exposures.add(exposure);
         return exposure;
     }

@@ -144,7 +144,7 @@ final class RdmaDomain implements TransportDomain {
                     ErrorCode.UNSUPPORTED,
                     "the device cannot reach the heap: register a direct buffer, or use reliable-datagram endpoints");
         }
-        return region.length() == 0 ? null : device().memory.expose(region, true);
+        return region.length() == 0 ? null : device().memory.expose(region);
     }
 
     @Override

@@ -67,7 +67,7 @@ final class RegionTable {
         try {
             return Objects.requireNonNull(byKey.get(region.key()))
                     .registrations
-                    .computeIfAbsent(device, any -> device.memory.expose(region, false));
+                    .computeIfAbsent(device, any -> device.memory.exposeAnew(region));
         } catch (WeftException refused) {
             return null;
         }

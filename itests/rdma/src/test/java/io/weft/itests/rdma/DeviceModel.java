@@ -20,6 +20,10 @@ public final class DeviceModel {
 
     static native void weft_model_lose_refusals(int loses);
 
+    static native void weft_model_reuse_numbers(int reuses);
+
+    static native long weft_model_completion_queues();
+
     static native void weft_model_unplug();
 
     static native void weft_model_fail_device();

@@ -49,8 +49,9 @@ record DeviceTest(String provider) {
     }
 
     @AfterEach
-    void liftTheLimit() {
+    void resetTheModel() {
         DeviceModel.weft_model_limit_locked_memory(-1);
+        DeviceModel.weft_model_reuse_numbers(0);
     }
 
     @ParameterizedTest
@@ -95,8 +96,9 @@ record DeviceTest(String provider) {
     }
 
     @Test
-    void aThousandPeersLockLittleMemory() throws Exception {
+    void aThousandPeersLockLittleMemoryAndLeaveFewQueuesToPoll() throws Exception {
         int count = 1000;
+        long queues = DeviceModel.weft_model_completion_queues();
         long before = DeviceModel.weft_model_locked_memory();
         try (Two two = new Two(provider, RELIABLE_DATAGRAM)) {
             for (int i = 0; i < count; i++) {
@@ -109,6 +111,8 @@ record DeviceTest(String provider) {
             long each = (DeviceModel.weft_model_locked_memory() - before) / 2;
             System.out.println(count + " peers lock " + (each >> 10) + " KiB");
             assertThat(each).isLessThan(64 << 20);
+            assertThat((DeviceModel.weft_model_completion_queues() - queues) / 2)
+                    .isBetween(1L, 8L);
         }
     }
 
@@ -135,20 +139,12 @@ record DeviceTest(String provider) {
         }
     }
 
-    private static void writeUntilTheCardDoes(Two two, MemoryRegion region) {
-        long before = two.left.counter("verbs.card.accesses");
-        Await.until("the card writes", () -> {
-            two.left.succeeds(two.left.write(ByteBuffer.allocate(8), region, 0));
-            return two.left.counter("verbs.card.accesses") > before;
-        });
-    }
-
     @Test
     void anAccessWhoseRefusalIsLostStillFailsAlone() throws Exception {
         DeviceModel.weft_model_lose_refusals(1);
         try (Two two = new Two(provider, RELIABLE_DATAGRAM)) {
             MemoryRegion region = two.right.expose(ByteBuffer.allocateDirect(8));
-            writeUntilTheCardDoes(two, region);
+            two.writeUntilTheCardDoes(region);
             Operation late = new Operation().read(two.left.peer).remote(region.remote(), 0, 8);
             region.close();
             two.left.fails(two.left.post(late, ByteBuffer.allocate(8)), ErrorCode.ACCESS_DENIED);
@@ -163,7 +159,7 @@ record DeviceTest(String provider) {
         try (Two two = new Two(provider, RELIABLE_DATAGRAM)) {
             ByteBuffer memory = ByteBuffer.allocateDirect(LARGE);
             MemoryRegion region = two.right.expose(memory);
-            writeUntilTheCardDoes(two, region);
+            two.writeUntilTheCardDoes(region);
             long packets = two.left.counter("verbs.packets");
             ByteBuffer from = Bytes.filled(two.left.allocate(LARGE), 5);
             ByteBuffer copy = two.left.allocate(LARGE);
@@ -174,6 +170,7 @@ record DeviceTest(String provider) {
             assertThat(copy).isEqualTo(from);
             assertThat(memory.getLong(0)).isZero();
             assertThat(two.left.counter("verbs.packets")).isEqualTo(packets);
+            assertThat(two.left.counter("verbs.card.accesses")).isGreaterThan(3);
         }
     }
 
@@ -184,8 +181,8 @@ record DeviceTest(String provider) {
             MemoryRegion kept = two.right.expose(memory);
             for (long round = 1; round <= 3; round++) {
                 MemoryRegion closed = two.right.expose(ByteBuffer.allocateDirect(8));
-                writeUntilTheCardDoes(two, kept);
-                writeUntilTheCardDoes(two, closed);
+                two.writeUntilTheCardDoes(kept);
+                two.writeUntilTheCardDoes(closed);
                 closed.close();
                 long first = two.left.write(ByteBuffer.allocate(8).putLong(0, round), kept, 0);
                 long refused = two.left.write(ByteBuffer.allocate(8), closed, 0);
@@ -196,6 +193,57 @@ record DeviceTest(String provider) {
                 assertThat(List.of(memory.getLong(0), memory.getLong(8))).containsOnly(round);
                 two.moveOneByte();
             }
+        }
+    }
+
+    @Test
+    void aClosedRegionsKeyReachesNoRegionThatHasItsCardsKeyNow() throws Exception {
+        DeviceModel.weft_model_reuse_numbers(1);
+        try (Two two = new Two(provider, RELIABLE_DATAGRAM)) {
+            ByteBuffer memory = ByteBuffer.allocateDirect(8);
+            MemoryRegion first = two.right.expose(memory);
+            two.writeUntilTheCardDoes(first);
+            Operation late = new Operation().write(two.left.peer).remote(first.remote(), 0, 8);
+            first.close();
+            two.writeUntilTheCardDoes(two.right.expose(memory));
+            two.left.fails(two.left.post(late, ByteBuffer.allocate(8).putLong(0, 7)), ErrorCode.ACCESS_DENIED);
+            assertThat(memory.getLong(0)).isZero();
+        }
+    }
+
+    @Test
+    void theCardWritesAgainAfterARefusalThoughItsQueuePairHasTheOldNumber() throws Exception {
+        DeviceModel.weft_model_reuse_numbers(1);
+        try (Two two = new Two(provider, RELIABLE_DATAGRAM)) {
+            MemoryRegion closed = two.right.expose(ByteBuffer.allocateDirect(8));
+            two.writeUntilTheCardDoes(closed);
+            closed.close();
+            two.left.fails(two.left.write(ByteBuffer.allocate(8), closed, 0), ErrorCode.ACCESS_DENIED);
+            two.writeUntilTheCardDoes(two.right.expose(ByteBuffer.allocateDirect(8)));
+        }
+    }
+
+    @Test
+    void aMessageBehindARegionsDescriptionOutlivesItsSender() throws Exception {
+        try (Two two = new Two(hints(RELIABLE_DATAGRAM).withSetting("unexpected.peer.limit", "128k"))) {
+            two.moveOneByte();
+            ByteBuffer memory = ByteBuffer.allocateDirect(8);
+            MemoryRegion region = two.right.expose(memory);
+            // More than the left side keeps, so that it reads the description only after the end.
+            int count = 20;
+            for (int i = 0; i < count; i++) {
+                two.right.succeeds(two.right.send(ByteBuffer.allocate(10_000)));
+            }
+            long write = two.left.write(ByteBuffer.allocate(8).putLong(0, 7), region, 0);
+            Await.until("the write lands", () -> memory.getLong(0) != 0);
+            two.right.succeeds(two.right.send(two.right.peer, new byte[] {42}));
+            two.right.endpoint.close();
+            two.left.event(Event.PeerDown.class);
+            two.left.outcome(write);
+            for (int i = 0; i < count; i++) {
+                two.left.received(10_000);
+            }
+            assertThat(two.left.received(1)).containsExactly(42);
         }
     }
 

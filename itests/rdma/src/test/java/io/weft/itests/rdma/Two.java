@@ -2,7 +2,9 @@ package io.weft.itests.rdma;
 
 import io.weft.api.EndpointType;
 import io.weft.api.Hints;
+import io.weft.api.MemoryRegion;
 import io.weft.api.Weft;
+import io.weft.testing.Await;
 import io.weft.testing.Bytes;
 import io.weft.testing.Station;
 import java.nio.ByteBuffer;
@@ -29,6 +31,15 @@ final class Two implements AutoCloseable {
 
     void moveOneByte() {
         left.pass(ByteBuffer.wrap(new byte[] {1}), right, ByteBuffer.allocate(1));
+    }
+
+    /** Writes zeros from the left, until the card has done that with no packet. */
+    void writeUntilTheCardDoes(MemoryRegion region) {
+        Await.until("the card writes", () -> {
+            long packets = left.counter("verbs.packets");
+            left.succeeds(left.write(ByteBuffer.allocate(8), region, 0));
+            return left.counter("verbs.packets") == packets;
+        });
     }
 
     @Override
