@@ -5,7 +5,7 @@
 #include <poll.h>
 
 /* Work is taken at random from the oldest few, and some sends find the receiver not ready although it is. */
-enum { SHUFFLED = 8, ONE_REFUSAL_IN = 24, RETRY_PAUSE_MS = 1, SPARES = 16 };
+enum { SHUFFLED = 8, ONE_REFUSAL_IN = 24, RETRY_PAUSE_MS = 1, SPARES = 16, SILENT_HOSTS = 16 };
 
 struct call {
     union ibv_gid caller;
@@ -244,6 +244,28 @@ static enum outcome attempt(struct queue_pair *qp, const struct work *work, char
     return reads && outcome == DONE && !copy_local(qp, entry, bytes, true) ? BAD_LOCAL_KEY : outcome;
 }
 
+/* The keys of queue pairs whose hosts do not answer. The device keeps trying. */
+static uint32_t silent[SILENT_HOSTS], silent_count;
+
+static bool is_silent(uint32_t queue_key)
+{
+    bool found = false;
+    for (uint32_t i = 0; i < silent_count; i++) {
+        found |= silent[i] == queue_key;
+    }
+    return found;
+}
+
+/* For tests. A key of 0 has all answer again. */
+void weft_model_silence(uint32_t queue_key)
+{
+    pthread_mutex_lock(&model_lock);
+    REQUIRE(silent_count < SILENT_HOSTS, "few hosts are silent");
+    silent[silent_count] = queue_key;
+    silent_count = queue_key ? silent_count + 1 : 0;
+    pthread_mutex_unlock(&model_lock);
+}
+
 static void *do_work(void *argument)
 {
     struct queue_pair *qp = argument;
@@ -261,8 +283,8 @@ static void *do_work(void *argument)
         *chosen = *ring_at(sends, 0);
         sends->first = (sends->first + 1) % sends->capacity;
         sends->count--;
-        bool patient = qp->retries == RETRY_FOR_EVER;
-        bool refused = !patient && work.entry.operation == SEND && rand_r(&seed) % ONE_REFUSAL_IN == 0;
+        bool unanswered = is_silent(work.entry.queue_key), patient = unanswered || qp->retries == RETRY_FOR_EVER;
+        bool refused = unanswered || (!patient && work.entry.operation == SEND && rand_r(&seed) % ONE_REFUSAL_IN == 0);
         enum outcome outcome = qp->stopped ? FLUSHED : refused ? NOT_READY : attempt(qp, &work, bytes);
         qp->stopped |= outcome == BAD_LOCAL_KEY;
         if (outcome == NOT_READY && patient) {

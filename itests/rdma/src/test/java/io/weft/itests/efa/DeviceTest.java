@@ -23,6 +23,7 @@ import io.weft.testing.Await;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -226,6 +227,29 @@ class DeviceTest {
                 transfer(8);
                 return StandIn.count("flushed") > before;
             });
+        }
+    }
+
+    @Test
+    void hostsThatFallSilentUnderLoadLeaveSendSlotsToTheOthers() throws Exception {
+        List<Side> others =
+                Stream.generate(() -> new Side(StandIn.WRITE.hints())).limit(4).toList();
+        try {
+            for (Side other : others) {
+                sender.meet(other.address()).ping(other);
+                StandIn.silence(other.address());
+                for (int i = 0; i < 70; i++) {
+                    sender.post(new Operation().send(sender.peer).tag(1).silent(), counting(8));
+                }
+            }
+            meet();
+            transfer(8);
+
+            StandIn.silence(null);
+            others.forEach(other -> sender.meet(other.address()).ping(other));
+        } finally {
+            StandIn.silence(null);
+            others.forEach(Side::close);
         }
     }
 

@@ -1,7 +1,9 @@
 package io.weft.itests.efa;
 
 import com.sun.jna.NativeLibrary;
+import io.weft.api.Address;
 import io.weft.api.Hints;
+import io.weft.provider.efa.device.RawAddress;
 import java.nio.file.Path;
 import java.util.Locale;
 
@@ -40,6 +42,12 @@ enum StandIn {
     /** Has this process's devices refuse to register memory of exactly that length. */
     static void refuse(long length) {
         NativeLibrary.getInstance(LIBRARY).getFunction("weft_model_refuse").invokeVoid(new Object[] {length});
+    }
+
+    /** The host of that endpoint answers nothing more; with null, all answer again. */
+    static void silence(Address endpoint) {
+        int key = endpoint == null ? 0 : RawAddress.of(endpoint).connectionId();
+        NativeLibrary.getInstance(LIBRARY).getFunction("weft_model_silence").invokeVoid(new Object[] {key});
     }
 
     static long count(String what) {

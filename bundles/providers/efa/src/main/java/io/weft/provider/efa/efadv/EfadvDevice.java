@@ -188,13 +188,17 @@ final class EfadvDevice implements Device, Rdma, Source {
         }
     }
 
-    /** Whether a packet could be posted. If not, the path advances when one can. */
-    boolean hasSlotFor(EfadvPath path) {
-        if (freePackets.isEmpty() && !path.starved) {
+    /**
+     * Whether a path that holds so many slots gets another. If not, it advances when one returns. The device keeps the
+     * packets of a silent host for long, so no path holds more than are left, and the last eighth go to those with none.
+     */
+    boolean hasSlotFor(EfadvPath path, int holding) {
+        int free = freePackets.size();
+        if (free == 0 && !path.starved) {
             path.starved = true;
             starved.addLast(path);
         }
-        return !freePackets.isEmpty();
+        return holding < free && (holding == 0 || free > queuePair.sendSlots / 8);
     }
 
     /** Puts a packet in the batch, and returns the offset of its slot. */

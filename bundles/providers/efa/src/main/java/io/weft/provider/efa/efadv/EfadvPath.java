@@ -68,9 +68,8 @@ final class EfadvPath extends Path {
         return refused.isEmpty() && sent - delivered() < SequenceWindow.SIZE && hasSlot();
     }
 
-    /** One peer gets half the slots at most, since an old device holds a packet for as long as a peer is not ready. */
     private boolean hasSlot() {
-        return !closed && packetsUnderWay < device.queuePair.sendSlots / 2 && device.hasSlotFor(this);
+        return !closed && device.hasSlotFor(this, packetsUnderWay);
     }
 
     @Override
