@@ -90,7 +90,7 @@ final class Faults extends Chapter {
         long start = System.nanoTime();
         awaitOutcome.run();
         System.out.printf(
-                "%s %s: a death %s took %d ms to notice%n",
+                "%s %s: a death %s took %s ms to notice%n",
                 near.info.provider(), near.info.type(), when, (System.nanoTime() - start) / 1_000_000);
     }
 

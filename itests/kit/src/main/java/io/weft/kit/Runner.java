@@ -56,7 +56,7 @@ final class Runner implements AutoCloseable {
             }
             // Build tools report a dynamic test by its number alone.
             throw new AssertionError(
-                    "%s %s (-Dkit.seed=%d): %s".formatted(info.provider(), name, seed, failure.getMessage()), failure);
+                    "%s %s (-Dkit.seed=%s): %s".formatted(info.provider(), name, seed, failure.getMessage()), failure);
         }
     }
 

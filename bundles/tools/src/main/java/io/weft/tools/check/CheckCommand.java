@@ -64,8 +64,12 @@ public final class CheckCommand extends Subcommand {
             description = "How long to repeat the checks: 50 by default, 0 for once.")
     private int seconds = 50;
 
-    @Option(names = "--listen", paramLabel = "URI", description = "Serve one run of another's --connect.")
-    private @Nullable Address listen;
+    @Option(
+            names = "--listen",
+            paramLabel = "URI",
+            arity = "0..1",
+            description = "Serve one run of another's --connect. Give no URI where the device chooses it.")
+    private @Nullable List<Address> listens;
 
     @Option(names = "--connect", paramLabel = "URI", description = "Check against a --listen, and start no peer.")
     private @Nullable Address connect;
@@ -73,6 +77,7 @@ public final class CheckCommand extends Subcommand {
     @Option(names = "--child", hidden = true)
     private boolean child;
 
+    private @Nullable Address listen;
     private boolean leads;
     private String provider = "";
 
@@ -81,12 +86,13 @@ public final class CheckCommand extends Subcommand {
         provider = Objects.requireNonNullElse(fabric.provider(), "link");
         if (provider.equals("link")) {
             throw wrongUsage("name a provider other than link, as in -p verbs");
-        } else if (listen != null && connect != null) {
+        } else if (listens != null && connect != null) {
             throw wrongUsage("give --listen or --connect, not both");
         } else if (seconds < 0) {
             throw wrongUsage("--seconds is 0 or more");
         }
-        leads = listen == null && !child;
+        listen = listens == null || listens.isEmpty() ? null : listens.get(listens.size() - 1);
+        leads = listens == null && !child;
         if (!leads || connect != null) {
             check(null);
             return;
@@ -100,7 +106,8 @@ public final class CheckCommand extends Subcommand {
     }
 
     private void check(@Nullable PeerProcess started) throws IOException, InterruptedException {
-        Hints hints = leads ? fabric.hintsToCall(connect) : fabric.hints().withLocal(listen);
+        Hints hints =
+                byTheDevice(leads ? fabric.hintsToCall(connect) : fabric.hints().withLocal(listen));
         for (Capability wanted : List.of(Capability.RMA, Capability.ATOMICS)) {
             Hints more = hints.withCapabilities(wanted);
             hints = container.registry().find(more).isEmpty() ? hints : more;
@@ -160,7 +167,11 @@ public final class CheckCommand extends Subcommand {
                 line(field, there);
             }
         }
-        line("peer", started != null ? "a process on this host" : leads ? String.valueOf(connect) : "called " + listen);
+        line(
+                "peer",
+                started != null
+                        ? "a process on this host"
+                        : leads ? String.valueOf(connect) : "called " + session.address());
         return new Note()
                 .with("secret", (leads ? ours : theirs).text("secret"))
                 .with("rma", ours.flag("rma") && theirs.flag("rma"))
@@ -226,8 +237,15 @@ public final class CheckCommand extends Subcommand {
         }
     }
 
+    /** efa would reach a peer on this host by shm, and the check would say nothing of the device. */
+    private Hints byTheDevice(Hints hints) {
+        return provider.equals("efa") && !hints.settings().containsKey("efa.shm")
+                ? hints.withSetting("efa.shm", "false")
+                : hints;
+    }
+
     private Hints linkHints(String secret) {
-        return fabric.hints()
+        return byTheDevice(fabric.hints())
                 .withProvider("link")
                 .withLocal(listen == null ? null : Address.parse("weft://0.0.0.0:0"))
                 .withSetting("link.secret", secret)

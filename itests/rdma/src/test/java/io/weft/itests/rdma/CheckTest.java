@@ -50,6 +50,19 @@ class CheckTest {
         assertPassesAgainst(Map.of());
     }
 
+    @Test
+    void aListenerWhoseDeviceChoosesItsAddressNeedsNone() {
+        try (Program listener =
+                check("-p efa --set efa.device=efa_write --listen", Map.of()).start()) {
+            String address = listener.nextLine().replace("listening on ", "");
+            assertThat(check("-p efa --set efa.device=efa_write --connect " + address, Map.of())
+                            .run(Duration.ofMinutes(5)))
+                    .containsPattern("RMA +ok")
+                    .containsPattern("result +passed");
+            listener.finish(0);
+        }
+    }
+
     /** Under qemu-user, which says nothing of Arm's ordering of memory. */
     @Tag("full")
     @Test
@@ -101,11 +114,11 @@ class CheckTest {
             strings = {
                 "-p verbs",
                 "-p verbs --set verbs.device=basic0",
-                "-p efa --set efa.shm=false --set efa.device=efa_plain",
-                "-p efa --set efa.shm=false --set efa.device=efa_first",
-                "-p efa --set efa.shm=false --set efa.device=efa_read",
-                "-p efa --set efa.shm=false --set efa.device=efa_write",
-                "-p efa --set efa.shm=false --set efa.device=efa_newest",
+                "-p efa --set efa.device=efa_plain",
+                "-p efa --set efa.device=efa_first",
+                "-p efa --set efa.device=efa_read",
+                "-p efa --set efa.device=efa_write",
+                "-p efa --set efa.device=efa_newest",
                 "-p gni"
             })
     void itPassesOnTheOtherModels(String arguments) {
@@ -132,10 +145,12 @@ class CheckTest {
         }
     }
 
-    @Test
-    void itFailsOnACardThatChangesOneByte() {
+    /** Between efa's endpoints on one host, shm would carry the bytes unless the check saw to it. */
+    @ParameterizedTest
+    @ValueSource(strings = {"mlx5", "efa"})
+    void itFailsOnACardThatChangesOneByte(String provider) {
         try (Program checking =
-                check("-p mlx5", Map.of("WEFT_MODEL_CORRUPTS", "30")).start()) {
+                check("-p " + provider, Map.of("WEFT_MODEL_CORRUPTS", "30")).start()) {
             assertThat(checking.exitsWith(1).out())
                     .containsPattern("messages +FAILED: .*byte [0-9,]+ of a message of .* is wrong")
                     .doesNotContain("passed");
