@@ -65,6 +65,12 @@ class ArmTest {
         run(Mirroring.class, Map.of("QEMU_PAGESIZE", pageSize));
     }
 
+    @Tag("full")
+    @Test
+    void gniPassesOnLargePages() {
+        run(Kit.class, Map.of("QEMU_PAGESIZE", "65536"), "-Dproviders=gni", "-Dkit.only=BothWays|Truncation");
+    }
+
     private static void runKit(String providers, String checks) {
         run(Kit.class, Map.of(), "-Dproviders=" + providers, "-Dkit.only=" + checks);
     }

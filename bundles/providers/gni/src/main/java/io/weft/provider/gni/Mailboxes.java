@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * twice, so a late write by an old peer harms nobody; a slab ends with its last mailbox.
  */
 final class Mailboxes {
-    private static final int PAGE = 4096;
+
     private static final int FALLOC_KEEP_SIZE_AND_PUNCH_HOLE = 3;
 
     /**
@@ -119,7 +119,8 @@ final class Mailboxes {
                     new Attributes(0, 0, 0, 0, shape.credits(), shape.messageSize()).write(cdm.out, Long.BYTES);
             int needed =
                     (int) cdm.out.handle(Ugni.GNI_SmsgBufferSizeNeeded(attributes, cdm.out.address), "size a mailbox");
-            stride = (Attributes.RESERVED + needed + PAGE - 1) & -PAGE;
+            // Whole pages, so that a freed mailbox gives its memory back.
+            stride = (int) Mapping.pageOf(Attributes.RESERVED + needed + Mapping.pageSize() - 1L);
             long pages = ((long) stride * shape.perSlab() + shape.pageSize() - 1) / shape.pageSize();
             file = MemoryFile.create(pages * shape.pageSize());
             Mapping mapped = null;
