@@ -20,7 +20,8 @@ public final class GapBenchmark {
     public static void run(String name, Setup setup, int swaps) throws Exception {
         long[] gaps = new long[swaps];
         long[] quiet = new long[swaps];
-        try (Pair pair = new Pair(setup.withJvmOption("-XX:TieredStopAtLevel=4"))) {
+        // The JVM's own choice of compiler and collector, in place of those that make tests start sooner.
+        try (Pair pair = new Pair(setup.withJvmOption("-XX:TieredStopAtLevel=4").withJvmOption("-XX:-UseSerialGC"))) {
             pair.begin(Load.LOCKSTEP);
             for (int i = -WARM_UP; i < swaps; i++) {
                 Container side = pair.both().get(i & 1);
