@@ -10,7 +10,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.function.Predicate;
 import org.osgi.service.event.Event;
 import org.osgi.service.event.EventAdmin;
@@ -51,8 +50,10 @@ final class Inbox implements AutoCloseable {
 
     synchronized void remove(Address source) {
         sources.remove(source);
-        if (!sources.contains(source)) {
-            Optional.ofNullable(connections.remove(source)).ifPresent(Connection::close);
+        Connection connection = sources.contains(source) ? null : connections.remove(source);
+        if (connection != null) {
+            connection.close();
+            LOG.info("discovery no longer has {}, so its events are missed until it does", source);
         }
     }
 
