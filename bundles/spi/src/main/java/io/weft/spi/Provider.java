@@ -57,6 +57,16 @@ public interface Provider {
         return offers(defaults);
     }
 
+    /**
+     * Variants that need no device. Each serves an application that asks for it as {@code NAME:VARIANT}, where {@link
+     * #offers} has no such variant. They do not make the provider usable.
+     *
+     * @param reason why no device serves, for the offer's backend
+     */
+    default List<Offer> fallbacks(String reason) {
+        return List.of();
+    }
+
     /** What it can do on top of another provider's offer, as {@code NAME:LOWER}; see {@link DomainContext#beneath}. */
     default @Nullable Offer layerOn(Offer lower) {
         return null;

@@ -62,6 +62,8 @@ public final class InfoCommand extends Subcommand {
             if (status.name().equals(top)) {
                 Hints hints = Hints.any().withProvider(name);
                 List<FabricInfo> offers = container.registry().find(hints);
+                // A fallback serves by its name, although its provider has no offer.
+                String reason = status.offers().isEmpty() && !offers.isEmpty() ? null : status.reason();
                 String why = status.available() && offers.isEmpty()
                         ? "nothing offers " + name + ": "
                                 + container.registry().explain(hints).stream()
@@ -69,7 +71,7 @@ public final class InfoCommand extends Subcommand {
                                                 rejection.provider().startsWith(top))
                                         .map(Rejection::toString)
                                         .collect(Collectors.joining("; "))
-                        : status.reason();
+                        : reason;
                 String backend = offers.isEmpty() || name.equals(top)
                         ? status.backend()
                         : offers.get(0).backend();

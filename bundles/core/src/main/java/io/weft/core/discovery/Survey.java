@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -193,10 +194,27 @@ public final class Survey {
         List<Candidate> lowers = layers || String.valueOf(hints.provider()).contains(":")
                 ? plain(newest(provider -> !provider.description().byNameOnly() || isNamed(provider, hints)))
                 : plain(wanted);
-        return wanted.stream()
+        List<Candidate> found = wanted.stream()
                 .flatMap(provider -> with(provider, lowers).stream())
                 .sorted(BEST_FIRST)
                 .toList();
+        String name = hints.provider();
+        return name == null || found.stream().anyMatch(candidate -> covers(name, candidate.name()))
+                ? found
+                : Stream.concat(found.stream(), fallback(hints, name).stream()).toList();
+    }
+
+    private Optional<Candidate> fallback(Hints hints, String name) {
+        return installed.stream()
+                .filter(provider -> name.contains(":") && isWanted(provider, hints))
+                .flatMap(provider ->
+                        provider
+                                .call(running ->
+                                        running.fallbacks(reasons.getOrDefault(provider, "no device here has it")))
+                                .stream()
+                                .map(offer -> new Candidate(provider, offer, null)))
+                .filter(candidate -> covers(name, candidate.name()))
+                .findFirst();
     }
 
     private static boolean isWanted(Installed provider, Hints hints) {

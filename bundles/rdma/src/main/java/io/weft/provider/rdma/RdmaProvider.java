@@ -172,16 +172,22 @@ public abstract class RdmaProvider implements Provider {
                 String way = KernelTables.mayUseRawPackets()
                         ? "raw packets"
                         : "kernel sockets: raw packets need CAP_NET_RAW, which this process lacks";
-                found.add(UdpTransport.offer(way, Offer.RANK_BELOW_TCP)
-                        .withVariant(UdpTransport.SCHEME)
-                        .withDevice(attributes.name())
-                        .withTraits(traits()));
+                found.add(udp(way).withDevice(attributes.name()).withTraits(traits()));
             }
         }
         if (found.isEmpty()) {
             throw new WeftException(ErrorCode.UNAVAILABLE, "no RDMA port has an IP address; give its interface one");
         }
         return List.copyOf(found);
+    }
+
+    private static Offer udp(String backend) {
+        return UdpTransport.offer(backend, Offer.RANK_BELOW_TCP).withVariant(UdpTransport.SCHEME);
+    }
+
+    @Override
+    public final List<Offer> fallbacks(String reason) {
+        return hasRawPackets() ? List.of(udp("kernel sockets: " + reason)) : List.of();
     }
 
     /** As on a RoCE port with an IP address and the largest MTU. */
@@ -257,6 +263,9 @@ public abstract class RdmaProvider implements Provider {
 
     @Override
     public final TransportDomain openDomain(Offer offer, DomainContext context) {
+        if (offer.device().equals(UdpTransport.SCHEME)) {
+            return UdpTransport.domain(context);
+        }
         VerbsLibrary verbs = library;
         ActivePort port = ports.get(offer.device());
         if (verbs == null || port == null) {

@@ -16,6 +16,7 @@ import io.weft.spi.Outbound;
 import io.weft.spi.Setting;
 import io.weft.spi.Source;
 import io.weft.spi.Transport;
+import io.weft.spi.TransportDomain;
 import io.weft.spi.Watch;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -126,6 +127,19 @@ public final class UdpTransport implements Transport {
                         .withMessageSize(MESSAGE_SIZE)
                         .withInjectSize(Limits.FULL.injectSize())
                         .withSegments(Limits.FULL.segments()));
+    }
+
+    /** A domain that has these endpoints and nothing else. */
+    public static TransportDomain domain(DomainContext context) {
+        return new TransportDomain() {
+            @Override
+            public Transport openTransport(EndpointSpec spec, Transport.Owner owner) {
+                return new UdpTransport(context, spec, owner);
+            }
+
+            @Override
+            public void close() {}
+        };
     }
 
     /** Before its first use. */

@@ -2,12 +2,10 @@ package io.weft.provider.udp;
 
 import io.weft.spi.Description;
 import io.weft.spi.DomainContext;
-import io.weft.spi.EndpointSpec;
 import io.weft.spi.Offer;
 import io.weft.spi.Provider;
 import io.weft.spi.Setting;
 import io.weft.spi.Settings;
-import io.weft.spi.Transport;
 import io.weft.spi.TransportDomain;
 import io.weft.spi.support.UdpTransport;
 import java.util.List;
@@ -36,14 +34,6 @@ public final class UdpProvider implements Provider {
 
     @Override
     public TransportDomain openDomain(Offer offer, DomainContext context) {
-        return new TransportDomain() {
-            @Override
-            public Transport openTransport(EndpointSpec spec, Transport.Owner owner) {
-                return new UdpTransport(context, spec, owner);
-            }
-
-            @Override
-            public void close() {}
-        };
+        return UdpTransport.domain(context);
     }
 }
