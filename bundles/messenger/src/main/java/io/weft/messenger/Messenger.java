@@ -52,6 +52,13 @@ public interface Messenger extends AutoCloseable {
         R respond(Message request) throws Exception;
     }
 
+    /** As a {@link Responder}, for requests and replies in parts. The arrays that it gets are its own. */
+    @ConsumerType
+    @FunctionalInterface
+    interface MultipartResponder {
+        CompletionStage<List<byte[]>> respond(Peer from, List<byte[]> parts) throws Exception;
+    }
+
     /** Opens one with default options on a plain class path. In OSGi, use the {@link Messengers} service instead. */
     static Messenger open() {
         return open(Weft.registry(), MessengerOptions.defaults());
@@ -86,6 +93,12 @@ public interface Messenger extends AutoCloseable {
      * @param mostWaiting how many more requests may wait; the next fails at its sender with {@code LIMIT}
      */
     void onConcurrentRequest(long tag, int mostRunning, int mostWaiting, Responder<CompletionStage<byte[]>> responder);
+
+    /**
+     * As {@link #onConcurrentRequest}, but a request comes {@linkplain Peer#request(long, List, java.time.Duration) in
+     * the parts that were sent}, and the reply leaves in parts. A sender that takes one array gets those joined.
+     */
+    void onMultipartRequest(long tag, int mostRunning, int mostWaiting, MultipartResponder responder);
 
     /** Leaves a tag with no handler, also for the messages that have arrived and wait. */
     void removeHandler(long tag);

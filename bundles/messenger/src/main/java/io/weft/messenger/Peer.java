@@ -7,6 +7,7 @@ import io.weft.api.Route;
 import io.weft.api.WeftException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +29,9 @@ import org.osgi.annotation.versioning.ProviderType;
  */
 @ProviderType
 public interface Peer extends AutoCloseable {
+    /** The most arrays in a request or a reply that is in parts. */
+    int MOST_PARTS = 64;
+
     Address address();
 
     /** The rail in use; null on a plain provider, or while there is none. */
@@ -46,6 +50,15 @@ public interface Peer extends AutoCloseable {
 
     CompletableFuture<byte[]> request(long tag, byte[] bytes, Duration timeout);
 
+    /**
+     * Sends a request in several arrays, which spares both sides from joining large ones. A {@linkplain
+     * Messenger#onMultipartRequest multipart responder} gets them as they were cut, and any other handler joined. The
+     * reply is as its responder cut it. Each part takes 4 bytes of the limit on a message, and their count 4 more.
+     *
+     * @throws IllegalArgumentException if there is no part, or over {@link #MOST_PARTS}
+     */
+    CompletableFuture<List<byte[]>> request(long tag, List<byte[]> parts, Duration timeout);
+
     /** Sends a request and waits for the reply, with the options' timeout. */
     byte[] call(long tag, byte[] bytes) throws InterruptedException;
 
@@ -57,6 +70,9 @@ public interface Peer extends AutoCloseable {
      * @throws InterruptedException and the handler may have run, or may yet
      */
     byte[] call(long tag, byte[] bytes, Duration timeout) throws InterruptedException;
+
+    /** Waits for the reply to {@linkplain #request(long, List, Duration) a request in parts}, as the other calls do. */
+    List<byte[]> call(long tag, List<byte[]> parts, Duration timeout) throws InterruptedException;
 
     /**
      * Sends the buffer's remaining bytes one way, with no answer and no garbage, and leaves its position alone. The

@@ -35,6 +35,7 @@ class BadPeerTest {
     private static final int RENEW = 11;
     private static final int ONE_WAY = 12;
     private static final int SUBSCRIBE = 14;
+    private static final int IN_PARTS = 20;
 
     private static final byte[] TERMS = ByteBuffer.allocate(20)
             .put(bytes("WMS2"))
@@ -69,6 +70,13 @@ class BadPeerTest {
         return batch;
     }
 
+    private static ByteBuffer table(int... numbers) {
+        ByteBuffer frame = ByteBuffer.allocate(24 + 4 * numbers.length)
+                .put(headers(IN_PARTS, 4 * numbers.length, 1).array());
+        frame.asIntBuffer().put(numbers);
+        return frame;
+    }
+
     static Stream<ByteBuffer> badBatches() {
         return Stream.of(
                 ByteBuffer.allocate(5),
@@ -82,7 +90,12 @@ class BadPeerTest {
                 headers(MESSAGE, 0, 5),
                 headers(ONE_WAY, 0, 5),
                 headers(RENEW, 0, 1),
-                headers(SUBSCRIBE, 0, 2));
+                headers(SUBSCRIBE, 0, 2),
+                table(),
+                table(1, 0),
+                table(3, 0, 0),
+                table(2, 0, 1),
+                table(2, -1, 1));
     }
 
     @ParameterizedTest

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.code_intelligence.jazzer.api.FuzzedDataProvider;
 import com.sun.management.ThreadMXBean;
+import io.weft.itests.fuzz.Fuzzing;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
@@ -131,20 +132,29 @@ public final class CallFuzzer {
     public static void fuzzerTestOneInput(FuzzedDataProvider data) throws Throwable {
         Sample sample = data.pickValue(SAMPLES);
         RemoteMethod method = sample.method;
-        byte[] call = method.writeCall(new Object[] {sample.value}, null);
+        List<byte[]> call = method.writeCall(new Object[] {sample.value}, null);
         long before = THREADS.getCurrentThreadAllocatedBytes();
         switch (data.consumeInt(0, 2)) {
             case 0 -> checkCall(method, edit(data, call));
             case 1 -> checkReply(method, edit(data, echo(method, call)));
             default -> {
                 var thrown = CompletableFuture.failedFuture(new FileNotFoundException("none"));
-                byte[] reply = method.serve(call, null, null, any -> thrown)
+                List<byte[]> reply = method.serve(call, null, null, any -> thrown)
                         .toCompletableFuture()
                         .join();
                 checkReply(method, edit(data, reply));
             }
         }
         assertThat(THREADS.getCurrentThreadAllocatedBytes() - before).isLessThan(MOST_ALLOCATED);
+    }
+
+    /** Damages a message of one part, and may cut it anywhere. */
+    private static List<byte[]> edit(FuzzedDataProvider data, List<byte[]> sound) {
+        int cut = Fuzzing.oneIn(data, 4) ? data.consumeInt(0, sound.get(0).length) : Integer.MAX_VALUE;
+        byte[] bytes = edit(data, sound.get(0));
+        return cut > bytes.length
+                ? List.of(bytes)
+                : List.of(Arrays.copyOf(bytes, cut), Arrays.copyOfRange(bytes, cut, bytes.length));
     }
 
     /** Replaces a few stretches of a sound message, or all of it. */
@@ -169,13 +179,13 @@ public final class CallFuzzer {
                 .array();
     }
 
-    private static byte[] echo(RemoteMethod method, byte[] call) {
+    private static List<byte[]> echo(RemoteMethod method, List<byte[]> call) {
         return method.serve(call, null, null, arguments -> CompletableFuture.completedFuture(arguments[0]))
                 .toCompletableFuture()
                 .join();
     }
 
-    private static void checkCall(RemoteMethod method, byte[] call) throws Throwable {
+    private static void checkCall(RemoteMethod method, List<byte[]> call) throws Throwable {
         try {
             checkValue(method, method.readReply(echo(method, call), null));
         } catch (ServiceException refused) {
@@ -185,7 +195,7 @@ public final class CallFuzzer {
         }
     }
 
-    private static void checkReply(RemoteMethod method, byte[] reply) throws Throwable {
+    private static void checkReply(RemoteMethod method, List<byte[]> reply) throws Throwable {
         Object value;
         try {
             value = method.readReply(reply, null);
@@ -201,8 +211,8 @@ public final class CallFuzzer {
 
     /** Writing checks every part against its declared type. */
     private static void checkValue(RemoteMethod method, Object value) throws Throwable {
-        byte[] call = method.writeCall(new Object[] {value}, null);
+        List<byte[]> call = method.writeCall(new Object[] {value}, null);
         assertThat(method.writeCall(new Object[] {method.readReply(echo(method, call), null)}, null))
-                .isEqualTo(call);
+                .containsExactlyElementsOf(call);
     }
 }

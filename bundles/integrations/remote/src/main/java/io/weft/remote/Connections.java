@@ -6,6 +6,7 @@ import io.weft.api.WeftException;
 import io.weft.messenger.Messenger;
 import io.weft.messenger.Peer;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -28,8 +29,7 @@ final class Connections {
         }
     }
 
-    @SuppressWarnings("ArrayRecordComponent") // It has one reader.
-    record Reply(Peer peer, byte[] bytes) {}
+    record Reply(Peer peer, List<byte[]> parts) {}
 
     private final Messenger messenger;
     private final Map<Address, Connection> connections = new ConcurrentHashMap<>();
@@ -54,7 +54,7 @@ final class Connections {
     }
 
     /** @throws WeftException if there is no reply */
-    Reply call(Address server, long tag, byte[] call, Duration timeout) throws InterruptedException {
+    Reply call(Address server, long tag, List<byte[]> call, Duration timeout) throws InterruptedException {
         CompletableFuture<Peer> peer = to(server).peer;
         try {
             if (peer.isDone()) {
@@ -70,17 +70,21 @@ final class Connections {
         }
     }
 
-    CompletableFuture<Reply> request(Address server, long tag, byte[] call, Duration timeout) {
+    CompletableFuture<Reply> request(Address server, long tag, List<byte[]> call, Duration timeout) {
         Connection connection = to(server);
         if (connection.peer.isDone()) {
             return connection.peer.thenCompose(up -> request(up, tag, call, timeout));
         }
         if (connection.earlyCalls.incrementAndGet() > WeftDistribution.OPTIONS.queueMessages()
-                || connection.earlyBytes.addAndGet(call.length) > WeftDistribution.OPTIONS.queueBytes()) {
+                || connection.earlyBytes.addAndGet(
+                                call.stream().mapToLong(part -> part.length).sum())
+                        > WeftDistribution.OPTIONS.queueBytes()) {
             return CompletableFuture.failedFuture(
                     new WeftException(ErrorCode.LIMIT, "the queue to " + server + " is full, while it connects"));
         }
         long start = System.nanoTime();
+        // A part may be an argument, which the caller is free to change once this returns.
+        List<byte[]> kept = call.stream().map(byte[]::clone).toList();
         return connection
                 .peer
                 .copy()
@@ -88,11 +92,11 @@ final class Connections {
                 // Off the JDK's one timer thread, which a caller's stage must not block.
                 .exceptionallyComposeAsync(fault -> CompletableFuture.failedFuture(
                         fault instanceof TimeoutException ? late(server, timeout) : fault))
-                .thenCompose(up -> request(up, tag, call, left(timeout, start)));
+                .thenCompose(up -> request(up, tag, kept, left(timeout, start)));
     }
 
-    private static CompletableFuture<Reply> request(Peer peer, long tag, byte[] call, Duration timeout) {
-        return peer.request(tag, call, timeout).thenApply(bytes -> new Reply(peer, bytes));
+    private static CompletableFuture<Reply> request(Peer peer, long tag, List<byte[]> call, Duration timeout) {
+        return peer.request(tag, call, timeout).thenApply(parts -> new Reply(peer, parts));
     }
 
     private static Duration left(Duration timeout, long startNanos) {

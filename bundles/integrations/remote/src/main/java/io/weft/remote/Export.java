@@ -1,8 +1,8 @@
 package io.weft.remote;
 
 import io.weft.api.remote.ServiceStatus;
-import io.weft.messenger.Message;
 import io.weft.messenger.Messenger;
+import io.weft.messenger.Peer;
 import io.weft.remote.stream.Scope;
 import io.weft.remote.stream.Streams;
 import java.lang.reflect.InvocationTargetException;
@@ -54,13 +54,13 @@ final class Export implements Endpoint {
 
     Export open() {
         for (RemoteMethod method : methods) {
-            messenger.onConcurrentRequest(
-                    offer.tag(method), MOST_RUNNING, MOST_WAITING, request -> call(method, request));
+            messenger.onMultipartRequest(
+                    offer.tag(method), MOST_RUNNING, MOST_WAITING, (peer, parts) -> call(method, peer, parts));
         }
         return this;
     }
 
-    private CompletionStage<byte[]> call(RemoteMethod method, Message request) {
+    private CompletionStage<List<byte[]>> call(RemoteMethod method, Peer peer, List<byte[]> parts) {
         long start = System.nanoTime();
         Duration timeout = offer.timeout();
         Thread thread = Thread.currentThread();
@@ -68,8 +68,8 @@ final class Export implements Endpoint {
         thread.setContextClassLoader(service.getClass().getClassLoader());
         try {
             return method.serve(
-                            request.bytes(),
-                            new Part.From(streams, request.peer(), timeout),
+                            parts,
+                            new Part.From(streams, peer, timeout),
                             results,
                             arguments -> invoke(method, arguments, timeout))
                     .whenComplete((reply, fault) -> tally.add(start, fault == null && Outcomes.isReturned(reply)));

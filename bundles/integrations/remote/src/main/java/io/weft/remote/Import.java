@@ -9,6 +9,7 @@ import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -117,7 +118,7 @@ final class Import implements InvocationHandler {
             return outcome;
         }
 
-        private byte[] write(@Nullable Object @Nullable [] arguments) {
+        private List<byte[]> write(@Nullable Object @Nullable [] arguments) {
             if (!offer.methods().contains(remote.id)) {
                 throw remote.outcomes.failure(
                         "the server's version has no such method with the parameters "
@@ -130,7 +131,7 @@ final class Import implements InvocationHandler {
         private @Nullable Object read(Connections.Reply reply) throws Throwable {
             boolean returned = false;
             try {
-                Object value = remote.readReply(reply.bytes(), new Part.From(streams, reply.peer(), offer.timeout()));
+                Object value = remote.readReply(reply.parts(), new Part.From(streams, reply.peer(), offer.timeout()));
                 returned = true;
                 return value;
             } finally {

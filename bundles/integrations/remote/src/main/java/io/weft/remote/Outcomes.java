@@ -4,6 +4,7 @@ import io.weft.remote.codec.Codec;
 import io.weft.remote.codec.Input;
 import io.weft.remote.codec.Output;
 import io.weft.remote.stream.Replies;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletionException;
 import java.util.function.Function;
@@ -38,8 +39,8 @@ final class Outcomes {
         return out;
     }
 
-    static boolean isReturned(byte[] reply) {
-        return reply[0] == RETURNED;
+    static boolean isReturned(List<byte[]> reply) {
+        return reply.get(0)[0] == RETURNED;
     }
 
     byte[] threw(Throwable fault) {
@@ -62,8 +63,7 @@ final class Outcomes {
 
     /** Returns what the service returned, or throws what it threw. */
     @Nullable
-    Object read(byte[] reply, Function<Input, @Nullable Object> reader) throws Throwable {
-        var in = new Input(reply);
+    Object read(Input in, Function<Input, @Nullable Object> reader) throws Throwable {
         Throwable thrown;
         try {
             byte kind = in.next(1).get();
@@ -97,7 +97,7 @@ final class Outcomes {
 
             @Override
             public @Nullable Object read(byte[] reply) throws Throwable {
-                return Outcomes.this.read(reply, item::read);
+                return Outcomes.this.read(new Input(reply), item::read);
             }
 
             @Override

@@ -79,21 +79,21 @@ final class RemoteMethod {
     }
 
     /** @throws ServiceException if an argument cannot travel */
-    byte[] writeCall(@Nullable Object @Nullable [] arguments, @Nullable Scope scope) {
+    List<byte[]> writeCall(@Nullable Object @Nullable [] arguments, @Nullable Scope scope) {
         var out = new Output();
         try {
             for (int i = 0; arguments != null && i < arguments.length; i++) {
                 parameters.get(i).write(out, arguments[i], scope);
             }
-            return out.toBytes();
+            return out.toParts();
         } catch (RuntimeException unfit) {
             throw outcomes.failure("it did not run, since an argument cannot travel: " + Outcomes.reason(unfit), unfit);
         }
     }
 
     /** Reads a call, has it run if it is sound, and gives the reply. */
-    CompletionStage<byte[]> serve(
-            byte[] call,
+    CompletionStage<List<byte[]>> serve(
+            List<byte[]> call,
             Part.From from,
             @Nullable Scope results,
             Function<@Nullable Object[], CompletionStage<? extends @Nullable Object>> service) {
@@ -106,26 +106,26 @@ final class RemoteMethod {
             in.requireEnd();
         } catch (RuntimeException unfit) {
             return CompletableFuture.completedFuture(
-                    Outcomes.refused("it did not run, since an argument was refused", unfit));
+                    List.of(Outcomes.refused("it did not run, since an argument was refused", unfit)));
         }
         return service.apply(arguments)
-                .handle((value, fault) -> fault == null ? writeResult(value, results) : outcomes.threw(fault));
+                .handle((value, fault) -> fault == null ? writeResult(value, results) : List.of(outcomes.threw(fault)));
     }
 
-    private byte[] writeResult(@Nullable Object value, @Nullable Scope results) {
+    private List<byte[]> writeResult(@Nullable Object value, @Nullable Scope results) {
         Output out = Outcomes.returned();
         try {
             result.write(out, value, results);
-            return out.toBytes();
+            return out.toParts();
         } catch (RuntimeException unfit) {
-            return Outcomes.refused("it ran, but its result cannot travel", unfit);
+            return List.of(Outcomes.refused("it ran, but its result cannot travel", unfit));
         }
     }
 
     /** Returns what the service returned, or throws what it threw. */
     @Nullable
-    Object readReply(byte[] reply, Part.From from) throws Throwable {
-        return outcomes.read(reply, in -> result.read(in, from));
+    Object readReply(List<byte[]> reply, Part.From from) throws Throwable {
+        return outcomes.read(new Input(reply), in -> result.read(in, from));
     }
 
     @Override

@@ -161,10 +161,19 @@ public final class DomainMessenger implements Messenger, Queues.Owner {
     @Override
     public void onConcurrentRequest(
             long tag, int mostRunning, int mostWaiting, Responder<CompletionStage<byte[]>> responder) {
+        handlers.respondTo(tag, responder, lane(mostRunning, mostWaiting));
+    }
+
+    @Override
+    public void onMultipartRequest(long tag, int mostRunning, int mostWaiting, MultipartResponder responder) {
+        handlers.respondInParts(tag, responder, lane(mostRunning, mostWaiting));
+    }
+
+    private Lane lane(int mostRunning, int mostWaiting) {
         if (mostRunning < 1 || mostWaiting < 0) {
             throw new IllegalArgumentException("mostRunning must be positive, and mostWaiting not negative");
         }
-        handlers.respondTo(tag, responder, new Lane(threads, mostRunning, mostWaiting));
+        return new Lane(threads, mostRunning, mostWaiting);
     }
 
     @Override

@@ -32,7 +32,7 @@ final class Allowance {
             this.id = id;
             this.tag = tag;
             this.body = body;
-            length = source.remaining();
+            length = Frame.length(source, body);
             bytes = body != null
                     ? Frame.NO_BYTES
                     : ByteBuffer.allocate(length).put(0, source, source.position(), length);
@@ -75,9 +75,9 @@ final class Allowance {
     /** Sends a frame, as {@link FrameWriter#add} takes it. Returns null if it is on its way. */
     @Nullable
     Waiting send(Kind kind, long id, long tag, ByteBuffer bytes, @Nullable Piece body) {
-        int length = bytes.remaining();
+        int length = Frame.length(bytes, body);
         if (waiting.isEmpty() && spend(kind.cost(length))) {
-            writer.add(kind, id, tag, bytes, length, body);
+            writer.add(kind, id, tag, bytes, body);
             return null;
         }
         Waiting frame = new Waiting(kind, id, tag, bytes, body);
@@ -133,7 +133,7 @@ final class Allowance {
         Waiting next;
         while ((next = waiting.peek()) != null && spend(next.kind.cost(next.length))) {
             depart(waiting.remove());
-            writer.add(next.kind, next.id, next.tag, next.bytes, next.length, next.body);
+            writer.add(next.kind, next.id, next.tag, next.bytes, next.body);
         }
         long needed = next == null ? 0 : next.kind.cost(next.length);
         // A sender that waits keeps no credit, or many could each hold a part of what one needs.

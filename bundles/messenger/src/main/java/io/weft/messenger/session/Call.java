@@ -1,8 +1,8 @@
 package io.weft.messenger.session;
 
 import io.weft.api.Failure;
-import io.weft.messenger.wire.Frame;
 import io.weft.messenger.wire.Kind;
+import io.weft.messenger.wire.Parts;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
@@ -10,6 +10,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,32 +35,50 @@ final class Call<T extends @Nullable Object> extends CompletableFuture<T> implem
     final boolean blocks;
 
     private final ConnectedPeer session;
+    private final Function<Parts, T> result;
     private long id;
     private Allowance.@Nullable Waiting waiting;
     private @Nullable Call<?> next;
     private boolean hasStages;
-    private byte[] reply = Frame.EMPTY;
+    private Parts request;
+    private Parts reply = Parts.EMPTY;
     private @Nullable Failure failure;
     private boolean settled;
     private volatile boolean over;
     private volatile @Nullable Thread sleeper;
 
-    Call(ConnectedPeer session, Kind kind, long tag, int size, Duration timeout, boolean blocks) {
+    /** The function makes its result of the reply. */
+    Call(
+            ConnectedPeer session,
+            Kind kind,
+            long tag,
+            Parts request,
+            Function<Parts, T> result,
+            Duration timeout,
+            boolean blocks) {
         if (timeout.isNegative() || timeout.isZero()) {
             throw new IllegalArgumentException("the timeout must be positive");
         }
         this.session = session;
-        this.kind = kind;
+        this.kind = request.isCut() ? Kind.REQUEST_IN_PARTS : kind;
         this.tag = tag;
-        this.size = size;
+        this.request = request;
+        this.result = result;
+        size = request.length();
         this.timeout = timeout;
         this.blocks = blocks;
         deadlineNanos = startNanos + Math.min(TimeUnit.NANOSECONDS.convert(timeout), LONGEST_NANOS);
     }
 
+    /** The sender's own arrays, which it has until it is sent. */
+    Parts request() {
+        return request;
+    }
+
     /** The frame is null if it is on its way. */
     void sentAs(long number, Allowance.@Nullable Waiting frame) {
         id = number;
+        request = Parts.EMPTY;
         waiting = frame;
     }
 
@@ -91,23 +110,18 @@ final class Call<T extends @Nullable Object> extends CompletableFuture<T> implem
     }
 
     /** Completes the future here and now, if that runs no code of the application's. */
-    boolean completeAlone(byte[] answer) {
+    boolean completeAlone(Parts answer) {
         boolean alone = !blocks && !hasStages && getNumberOfDependents() == 0;
         if (alone) {
             settled = true;
             waiting = null;
-            complete(resultOf(answer));
+            complete(result.apply(answer));
         }
         return alone;
     }
 
-    @SuppressWarnings({"unchecked", "NullAway"}) // The kind decides the type, which for a plain message is Void.
-    private T resultOf(byte[] answer) {
-        return kind == Kind.REQUEST ? (T) answer : null;
-    }
-
     /** Gives it its outcome. A future is completed by {@link #completeAs}. */
-    void settle(byte[] answer, @Nullable Failure cause) {
+    void settle(Parts answer, @Nullable Failure cause) {
         settled = true;
         waiting = null;
         reply = answer;
@@ -117,8 +131,8 @@ final class Call<T extends @Nullable Object> extends CompletableFuture<T> implem
     }
 
     /** On the peer's thread. */
-    void completeAs(byte[] answer, @Nullable Failure cause) {
-        var unused = cause == null ? complete(resultOf(answer)) : completeExceptionally(cause.toException());
+    void completeAs(Parts answer, @Nullable Failure cause) {
+        var unused = cause == null ? complete(result.apply(answer)) : completeExceptionally(cause.toException());
     }
 
     /** Sleeps until it is over, the deadline, or an interrupt, which is kept. Returns whether it is over. */
@@ -135,12 +149,12 @@ final class Call<T extends @Nullable Object> extends CompletableFuture<T> implem
         return over;
     }
 
-    /** Once it is over: the reply, unless it failed. */
-    byte[] reply() {
+    /** Once it is over: its result, unless it failed. */
+    T result() {
         if (failure != null) {
             throw failure.toException();
         }
-        return reply;
+        return result.apply(reply);
     }
 
     private void poll() {

@@ -7,6 +7,7 @@ import io.weft.messenger.threads.Stages;
 import io.weft.messenger.wire.Frame;
 import io.weft.messenger.wire.FrameWriter;
 import io.weft.messenger.wire.Kind;
+import io.weft.messenger.wire.Parts;
 import io.weft.messenger.wire.Piece;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -127,14 +128,14 @@ final class Calls {
                 session + " did not answer tag " + call.tag + " within " + call.timeout.toMillis() + " ms");
         if (allowance.withdraw(call.waiting())) {
             passOverUpTo(call.id());
-            finish(call, Frame.EMPTY, late);
+            finish(call, Parts.EMPTY, late);
         } else {
             writer.add(Kind.GIVE_UP, call.id(), 0);
-            settle(call, Frame.EMPTY, late, false);
+            settle(call, Parts.EMPTY, late, false);
         }
     }
 
-    void answered(Kind kind, long id, byte[] bytes) {
+    void answered(Kind kind, long id, Parts answer) {
         Call<?> call = first;
         if (call == null || call.id() != id) {
             passOverUpTo(id);
@@ -146,23 +147,23 @@ final class Calls {
         }
         finish(
                 call,
-                bytes,
-                kind.failure == null ? null : new Failure(kind.failure, session + ": " + Frame.text(bytes)));
+                answer,
+                kind.failure == null ? null : new Failure(kind.failure, session + ": " + Frame.text(answer.joined())));
     }
 
     /** If it runs out of memory, it can be called again. */
     void failAll(Failure failure) {
         cancelTimer();
         while (!passedOver.isEmpty()) {
-            finish(passedOver.values().iterator().next(), Frame.EMPTY, failure);
+            finish(passedOver.values().iterator().next(), Parts.EMPTY, failure);
         }
         while (first != null) {
-            finish(first, Frame.EMPTY, failure);
+            finish(first, Parts.EMPTY, failure);
         }
     }
 
     /** A call leaves only once it has its outcome, so one that a fault interrupts is still failed with its session. */
-    private void finish(Call<?> call, byte[] reply, @Nullable Failure failure) {
+    private void finish(Call<?> call, Parts reply, @Nullable Failure failure) {
         settle(call, reply, failure, true);
         if (call == first) {
             dropFirst(call);
@@ -172,7 +173,7 @@ final class Calls {
         window.remove(call.id(), call.size);
     }
 
-    private void settle(Call<?> call, byte[] reply, @Nullable Failure failure, boolean leavesWindow) {
+    private void settle(Call<?> call, Parts reply, @Nullable Failure failure, boolean leavesWindow) {
         if (call.isSettled()) {
             return;
         } else if (failure == null && stages.isIdle() && call.completeAlone(reply)) {

@@ -14,6 +14,7 @@ import io.weft.messenger.Viewer;
 import io.weft.messenger.threads.Stages;
 import io.weft.messenger.wire.FrameWriter;
 import io.weft.messenger.wire.Kind;
+import io.weft.messenger.wire.Parts;
 import io.weft.messenger.wire.Terms;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -101,7 +102,7 @@ public final class ConnectedPeer implements Peer {
 
     @Override
     public CompletableFuture<Void> send(long tag, byte[] bytes, Duration timeout) {
-        return outbox.post(Kind.MESSAGE, tag, bytes, timeout);
+        return outbox.post(Kind.MESSAGE, tag, Parts.of(bytes), reply -> null, timeout);
     }
 
     @Override
@@ -111,7 +112,12 @@ public final class ConnectedPeer implements Peer {
 
     @Override
     public CompletableFuture<byte[]> request(long tag, byte[] bytes, Duration timeout) {
-        return outbox.post(Kind.REQUEST, tag, bytes, timeout);
+        return outbox.post(Kind.REQUEST, tag, Parts.of(bytes), Parts::joined, timeout);
+    }
+
+    @Override
+    public CompletableFuture<List<byte[]>> request(long tag, List<byte[]> parts, Duration timeout) {
+        return outbox.post(Kind.REQUEST, tag, new Parts(parts), Parts::arrays, timeout);
     }
 
     @Override
@@ -121,7 +127,12 @@ public final class ConnectedPeer implements Peer {
 
     @Override
     public byte[] call(long tag, byte[] bytes, Duration timeout) throws InterruptedException {
-        return outbox.call(tag, bytes, timeout);
+        return outbox.call(tag, Parts.of(bytes), Parts::joined, timeout);
+    }
+
+    @Override
+    public List<byte[]> call(long tag, List<byte[]> parts, Duration timeout) throws InterruptedException {
+        return outbox.call(tag, new Parts(parts), Parts::arrays, timeout);
     }
 
     @Override

@@ -9,10 +9,10 @@ import io.weft.messenger.threads.Task;
 import io.weft.messenger.wire.Frame;
 import io.weft.messenger.wire.FrameWriter;
 import io.weft.messenger.wire.Kind;
+import io.weft.messenger.wire.Parts;
 import io.weft.messenger.wire.Piece;
 import io.weft.messenger.wire.Terms;
 import java.nio.ByteBuffer;
-import java.util.Objects;
 import java.util.concurrent.CompletionStage;
 import org.jspecify.annotations.Nullable;
 
@@ -44,15 +44,18 @@ final class Deliveries {
 
     private boolean waitsForWriter;
 
-    /** A long reply, copied. */
-    private record Copied(int length, Piece body) {}
+    /** A reply as its frame takes it. A long one has been copied. */
+    private record Reply(
+            Kind kind, ByteBuffer bytes, @Nullable Piece body) {
+        static final Reply EMPTY = new Reply(Kind.REPLY, Frame.NO_BYTES, null);
+    }
 
     private final class Delivery extends Mailbox.Item {
         final long id;
         final long tag;
         final boolean wantsReply;
         final int length;
-        byte[] bytes;
+        Parts request;
 
         @Nullable
         Delivery older;
@@ -60,7 +63,7 @@ final class Deliveries {
         @Nullable
         Delivery newer;
 
-        /** A reply, a {@link Copied} one or a {@link Refusal}; null if it comes later. */
+        /** A {@link Reply} or a {@link Refusal}; null if it comes later. */
         @Nullable
         Object outcome;
 
@@ -69,12 +72,12 @@ final class Deliveries {
         boolean returned;
         boolean answered;
 
-        Delivery(long id, long tag, boolean wantsReply, byte[] bytes) {
+        Delivery(long id, long tag, boolean wantsReply, Parts request) {
             this.id = id;
             this.tag = tag;
             this.wantsReply = wantsReply;
-            this.bytes = bytes;
-            length = bytes.length;
+            this.request = request;
+            length = request.length();
         }
 
         @Override
@@ -96,33 +99,38 @@ final class Deliveries {
                 outcome = new Refusal(Kind.NO_HANDLER, "no handler for tag " + tag);
                 return;
             }
-            byte[] given = bytes;
-            bytes = Frame.EMPTY;
-            Object result = handler.respond(session, tag, given);
-            if (result instanceof byte[] reply) {
-                if (wantsReply && !Frame.isInline(reply.length)) {
-                    // The copy is not the handler's time.
-                    stretch.end();
-                }
-                outcome = prepare(handler, reply);
-            } else if (result instanceof CompletionStage<?> later) {
+            Parts given = request;
+            request = Parts.EMPTY;
+            Object result = handler.respond(session, given);
+            if (result instanceof CompletionStage<?> later) {
                 answerLater(handler, later);
-            } else {
-                outcome = result;
+                return;
             }
+            if (wantsReply && result instanceof Parts reply && !Frame.isInline(reply.length())) {
+                // The copy is not the handler's time.
+                stretch.end();
+            }
+            outcome = prepare(handler, result);
         }
 
-        private Object prepare(Handler handler, byte @Nullable [] reply) {
+        /** Makes a {@link Reply} of a handler's outcome, unless that is a refusal. */
+        private Object prepare(Handler handler, Object result) {
+            if (!(result instanceof Parts reply)) {
+                return result;
+            } else if (!wantsReply) {
+                return Reply.EMPTY;
+            }
             try {
-                int size = Objects.requireNonNull(reply, "the reply is null").length;
-                if (wantsReply && size > terms.messageSize()) {
+                int size = reply.length();
+                if (size > terms.messageSize()) {
                     throw new WeftException(
                             ErrorCode.LIMIT,
                             "a reply of " + size + " bytes is over the limit of " + terms.messageSize());
-                } else if (!wantsReply || Frame.isInline(size)) {
-                    return wantsReply ? reply : Frame.EMPTY;
                 }
-                return new Copied(size, Objects.requireNonNull(session.outbox.bodyOf(ByteBuffer.wrap(reply), false)));
+                return new Reply(
+                        reply.isCut() ? Kind.REPLY_IN_PARTS : Kind.REPLY,
+                        reply.inline(),
+                        Frame.isInline(size) ? null : session.outbox.bodyOf(reply));
             } catch (Throwable thrown) {
                 return handler.failure(thrown);
             }
@@ -132,7 +140,8 @@ final class Deliveries {
             try {
                 var unused = later.whenComplete((reply, thrown) -> {
                     try {
-                        Object result = thrown != null ? handler.failure(thrown) : prepare(handler, (byte[]) reply);
+                        Object result =
+                                thrown != null ? handler.failure(thrown) : prepare(handler, handler.outcomeOf(reply));
                         synchronized (session) {
                             answer(this, result);
                             session.flushAndResume();
@@ -228,17 +237,17 @@ final class Deliveries {
     }
 
     /** From within a poll. */
-    void arrived(boolean wantsReply, long id, long tag, byte[] bytes, boolean closing) {
-        intake.check(bytes.length);
+    void arrived(boolean wantsReply, long id, long tag, Parts request, boolean closing) {
+        intake.check(request.length());
         if (id <= lastId) {
             throw new WeftException(ErrorCode.PROTOCOL, "the peer sent a message whose id is not new");
         }
         Handler handler = shared.handlers().of(tag);
-        var delivery = new Delivery(id, tag, wantsReply, bytes);
+        var delivery = new Delivery(id, tag, wantsReply, request);
         SideBySide task =
                 handler == null || handler.lane == null ? null : new SideBySide(delivery, handler.lane, handler.pace);
         lastId = id;
-        intake.arrived(bytes.length);
+        intake.arrived(delivery.length);
         link(delivery);
         if (closing) {
             delivery.returned = true;
@@ -374,23 +383,16 @@ final class Deliveries {
             }
             intake.left(1, delivery.length, false);
         }
-        if (outcome instanceof Copied copied && !sends) {
-            shared.pieces().release(copied.body);
-        } else if (outcome instanceof Copied copied) {
-            // The credit goes first, or the caller would find none for its next message.
-            intake.settle();
-            writer.add(Kind.REPLY, delivery.id, 0, Frame.NO_BYTES, copied.length, copied.body);
-        } else if (sends && outcome instanceof byte[] reply) {
-            writer.add(
-                    Kind.REPLY,
-                    delivery.id,
-                    0,
-                    reply.length == 0 ? Frame.NO_BYTES : ByteBuffer.wrap(reply),
-                    reply.length,
-                    null);
+        if (outcome instanceof Reply reply && !sends) {
+            shared.pieces().release(reply.body);
+        } else if (outcome instanceof Reply reply) {
+            if (reply.body != null) {
+                // The credit goes first, or the caller would find none for its next message.
+                intake.settle();
+            }
+            writer.add(reply.kind, delivery.id, 0, reply.bytes, reply.body);
         } else if (sends && outcome instanceof Refusal refusal) {
-            ByteBuffer reason = Frame.reason(refusal.reason());
-            writer.add(refusal.kind(), delivery.id, 0, reason, reason.remaining(), null);
+            writer.add(refusal.kind(), delivery.id, 0, Frame.reason(refusal.reason()), null);
         }
     }
 

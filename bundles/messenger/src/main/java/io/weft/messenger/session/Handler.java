@@ -1,7 +1,5 @@
 package io.weft.messenger.session;
 
-import io.weft.messenger.Message;
-import io.weft.messenger.Messenger.Responder;
 import io.weft.messenger.Peer;
 import io.weft.messenger.Viewer;
 import io.weft.messenger.threads.Lane;
@@ -9,7 +7,9 @@ import io.weft.messenger.threads.Pace;
 import io.weft.messenger.threads.Troubles;
 import io.weft.messenger.wire.Frame;
 import io.weft.messenger.wire.Kind;
+import io.weft.messenger.wire.Parts;
 import java.nio.ByteBuffer;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -27,20 +27,25 @@ final class Handler {
     /** An answer that is no reply. */
     record Refusal(Kind kind, String reason) {}
 
+    /** Gives an array, a list of them, or a stage of either. */
+    interface Responder {
+        @Nullable
+        Object respond(Peer peer, Parts request) throws Exception;
+    }
+
     final Pace pace = new Pace();
 
     /** Where its messages run side by side; null if they run in their peer's order. */
     final @Nullable Lane lane;
 
     private final String subject;
-    private final Responder<?> responder;
+    private final Responder responder;
     private final @Nullable Viewer viewer;
     private final AtomicBoolean hasFailed = new AtomicBoolean();
 
-    /** The responder gives an array, or a stage of one. */
-    Handler(long tag, Responder<?> responder, @Nullable Lane lane) {
+    Handler(long tag, Responder responder, @Nullable Lane lane) {
         subject = "tag " + tag;
-        this.responder = Objects.requireNonNull(responder);
+        this.responder = responder;
         this.lane = lane;
         viewer = null;
     }
@@ -49,29 +54,41 @@ final class Handler {
         this.subject = subject;
         this.viewer = Objects.requireNonNull(viewer);
         lane = null;
-        responder = message -> {
-            viewer.view(message.peer(), ByteBuffer.wrap(message.bytes()).asReadOnlyBuffer());
+        responder = (peer, message) -> {
+            viewer.view(peer, ByteBuffer.wrap(message.joined()).asReadOnlyBuffer());
             return Frame.EMPTY;
         };
     }
 
-    /** Returns the outcome: a reply, a {@link Refusal}, or a stage that is to give a reply. */
-    Object respond(Peer peer, long tag, byte[] bytes) {
+    /** Returns the outcome: a reply's {@link Parts}, a {@link Refusal}, or a stage that is to give a reply. */
+    Object respond(Peer peer, Parts request) {
         try {
-            Object outcome =
-                    Objects.requireNonNull(responder.respond(new Message(peer, tag, bytes)), "the reply is null");
-            return outcome instanceof CompletableFuture<?> ready
-                            && ready.getClass() == CompletableFuture.class
-                            && ready.isDone()
-                    ? Objects.requireNonNull(ready.join(), "the reply is null")
-                    : outcome;
+            Object outcome = responder.respond(peer, request);
+            if (outcome instanceof CompletableFuture<?> ready
+                    && ready.getClass() == CompletableFuture.class
+                    && ready.isDone()) {
+                outcome = ready.join();
+            }
+            return outcome instanceof CompletionStage<?> later ? later : outcomeOf(outcome);
+        } catch (Throwable thrown) {
+            return failure(thrown);
+        }
+    }
+
+    /** Returns the {@link Parts} of what the responder gave, or a {@link Refusal}. */
+    @SuppressWarnings("unchecked") // The responder's type says so.
+    Object outcomeOf(@Nullable Object reply) {
+        try {
+            return Objects.requireNonNull(reply, "the reply is null") instanceof byte[] whole
+                    ? (whole.length == 0 ? Parts.EMPTY : Parts.of(whole))
+                    : new Parts((List<byte[]>) reply);
         } catch (Throwable thrown) {
             return failure(thrown);
         }
     }
 
     /** Takes a message that gets no answer. */
-    void view(Peer peer, long tag, ByteBuffer bytes) {
+    void view(Peer peer, ByteBuffer bytes) {
         try {
             if (viewer != null) {
                 viewer.view(peer, bytes);
@@ -79,7 +96,7 @@ final class Handler {
             }
             byte[] copy = new byte[bytes.remaining()];
             bytes.get(copy);
-            if (respond(peer, tag, copy) instanceof CompletionStage<?> later) {
+            if (respond(peer, Parts.of(copy)) instanceof CompletionStage<?> later) {
                 var unused = later.whenComplete(
                         (reply, thrown) -> Optional.ofNullable(thrown).ifPresent(this::failure));
             }

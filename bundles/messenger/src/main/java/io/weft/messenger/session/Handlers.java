@@ -1,11 +1,14 @@
 package io.weft.messenger.session;
 
 import io.weft.api.Failure;
+import io.weft.messenger.Message;
+import io.weft.messenger.Messenger.MultipartResponder;
 import io.weft.messenger.Messenger.Responder;
 import io.weft.messenger.Peer;
 import io.weft.messenger.Viewer;
 import io.weft.messenger.threads.Lane;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -23,7 +26,15 @@ public final class Handlers {
 
     /** The responder gives an array, or a stage of one. With no lane, it runs in its peer's order. */
     public void respondTo(long tag, Responder<?> responder, @Nullable Lane lane) {
-        byTag.put(tag, new Handler(tag, responder, lane));
+        Objects.requireNonNull(responder);
+        byTag.put(
+                tag,
+                new Handler(tag, (peer, parts) -> responder.respond(new Message(peer, tag, parts.joined())), lane));
+    }
+
+    public void respondInParts(long tag, MultipartResponder responder, Lane lane) {
+        Objects.requireNonNull(responder);
+        byTag.put(tag, new Handler(tag, (peer, parts) -> responder.respond(peer, parts.arrays()), lane));
     }
 
     public void view(long tag, Viewer viewer) {

@@ -99,13 +99,13 @@ final class Inflow {
         Kind kind = frame.kind();
         if (kind.isOneWay()) {
             keepsViews = oneWays.arrived(frame, source, views);
-        } else if (kind == Kind.MESSAGE || kind == Kind.REQUEST) {
-            deliveries.arrived(kind == Kind.REQUEST, frame.id(), frame.tag(), frame.bytes(source), !session.isOpen());
+        } else if (kind == Kind.MESSAGE || kind == Kind.REQUEST || kind == Kind.REQUEST_IN_PARTS) {
+            deliveries.arrived(kind != Kind.MESSAGE, frame.id(), frame.tag(), frame.parts(source), !session.isOpen());
         } else if (kind.isAnswer()) {
-            outbox.calls.answered(kind, frame.id(), frame.bytes(source));
+            outbox.calls.answered(kind, frame.id(), frame.parts(source));
             session.progressed();
         } else {
-            control(kind, frame.id(), frame.tag(), frame.bytes(source));
+            control(kind, frame.id(), frame.tag(), frame.parts(source).joined());
         }
     }
 

@@ -177,7 +177,7 @@ final class OneWays {
 
     private void handle(@Nullable Handler handler, boolean published, long tag, ByteBuffer bytes) {
         if (handler != null) {
-            handler.view(session, tag, bytes);
+            handler.view(session, bytes);
         } else if (!published && !warned) {
             warned = true;
             LOG.warn(
@@ -236,7 +236,7 @@ final class OneWays {
         single.published = frame.kind() == Kind.PUBLICATION;
         single.tag = frame.tag();
         single.length = frame.length();
-        single.bytes = keeps ? Frame.EMPTY : frame.bytes(source);
+        single.bytes = keeps ? Frame.EMPTY : frame.parts(source).joined();
         single.views = keeps ? views : null;
         viewsKept += keeps ? 1 : 0;
         mailbox.add(single);

@@ -9,6 +9,7 @@ import io.weft.messenger.threads.Stages;
 import io.weft.messenger.wire.Frame;
 import io.weft.messenger.wire.FrameWriter;
 import io.weft.messenger.wire.Kind;
+import io.weft.messenger.wire.Parts;
 import io.weft.messenger.wire.Piece;
 import io.weft.messenger.wire.Pieces;
 import io.weft.messenger.wire.Terms;
@@ -19,6 +20,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** What the application sends to one peer: the wait for room, the copy, and the order. Thread-safe, by the session's lock. */
@@ -59,17 +61,23 @@ final class Outbox {
         calls = new Calls(session, window, writer, allowance, stages);
     }
 
-    /** Copies a long message, outside the lock, for which the thread that polls may be waiting. Null for a short one. */
-    @Nullable
-    Piece bodyOf(ByteBuffer bytes, boolean readInPlace) {
-        int pieceSize = readInPlace ? terms.pieceSize() : Math.min(terms.pieceSize(), Pieces.USUAL_SIZE);
-        return Frame.isInline(bytes.remaining()) ? null : pieces.copy(bytes, pieceSize, cursor);
+    /** Copies a long message, outside the lock, for which the thread that polls may be waiting. */
+    Piece bodyOf(Parts message) {
+        return pieces.copy(message, Math.min(terms.pieceSize(), Pieces.USUAL_SIZE), cursor);
     }
 
-    <T extends @Nullable Object> CompletableFuture<T> post(Kind kind, long tag, byte[] bytes, Duration timeout) {
-        Call<T> call = new Call<>(session, kind, tag, bytes.length, timeout, false);
+    /** A one-way message is in as few pieces as can be, since its handler reads one where it lies. */
+    private Piece bodyOf(ByteBuffer oneWay, @Nullable Piece copied) {
+        return copied != null
+                ? pieces.share(copied, terms.pieceSize())
+                : pieces.copy(oneWay, terms.pieceSize(), cursor);
+    }
+
+    <T extends @Nullable Object> CompletableFuture<T> post(
+            Kind kind, long tag, Parts message, Function<Parts, T> result, Duration timeout) {
+        Call<T> call = new Call<>(session, kind, tag, message, result, timeout, false);
         try {
-            if (send(call, kind, tag, ByteBuffer.wrap(bytes), null, Duration.ZERO)) {
+            if (send(call, call.kind, tag, message.inline(), null, Duration.ZERO)) {
                 readers.sentAt(call.startNanos);
             } else {
                 call.completeExceptionally(full().toException());
@@ -82,22 +90,22 @@ final class Outbox {
         return call;
     }
 
-    byte[] call(long tag, byte[] bytes, Duration timeout) throws InterruptedException {
+    <T> T call(long tag, Parts request, Function<Parts, T> result, Duration timeout) throws InterruptedException {
         if (Thread.interrupted()) {
             throw new InterruptedException();
         }
-        Call<byte[]> call = new Call<>(session, Kind.REQUEST, tag, bytes.length, timeout, true);
-        if (!send(call, Kind.REQUEST, tag, ByteBuffer.wrap(bytes), null, timeout)) {
+        Call<T> call = new Call<>(session, Kind.REQUEST, tag, request, result, timeout, true);
+        if (!send(call, call.kind, tag, request.inline(), null, timeout)) {
             throw full().toException();
         }
-        pollFor(call, bytes.length, false);
+        pollFor(call, call.size, false);
         if (!call.await()) {
             session.giveUp(call);
             if (Thread.interrupted()) {
                 throw new InterruptedException();
             }
         }
-        return call.reply();
+        return call.result();
     }
 
     Failure full() {
@@ -123,7 +131,7 @@ final class Outbox {
         Window.Sender sender = call != null
                 ? (call.blocks ? Window.Sender.CALL : Window.Sender.FUTURE)
                 : copied != null ? Window.Sender.SHARED : Window.Sender.ONE_WAY;
-        int size = bytes.remaining();
+        int size = call != null ? call.size : bytes.remaining();
         if (Frame.isInline(size) && admit(call, kind, tag, bytes, null, sender)) {
             return true;
         }
@@ -131,8 +139,8 @@ final class Outbox {
         try {
             for (long start = System.nanoTime(); size > terms.messageSize() || awaitRoom(size, sender, start, wait); ) {
                 requireUsable(size);
-                if (body == null) {
-                    body = copied != null ? pieces.share(copied, terms.pieceSize()) : bodyOf(bytes, call == null);
+                if (body == null && !Frame.isInline(size)) {
+                    body = call != null ? bodyOf(call.request()) : bodyOf(bytes, copied);
                 }
                 Piece given = body;
                 // After a fault, nobody knows who has it.
@@ -158,7 +166,7 @@ final class Outbox {
 
     private boolean admit(
             @Nullable Call<?> call, Kind kind, long tag, ByteBuffer bytes, @Nullable Piece body, Window.Sender sender) {
-        int size = bytes.remaining();
+        int size = call != null ? call.size : bytes.remaining();
         boolean inBurst;
         synchronized (session) {
             if (!session.isOpen() || size > terms.messageSize() || !window.hasRoom(size, sender)) {

@@ -115,7 +115,7 @@ public final class Subscriptions {
                     }
                 });
         byNumber.put(subscription.number, subscription);
-        writer.add(Kind.SUBSCRIBE, 0, subscription.number, name, name.remaining(), null);
+        writer.add(Kind.SUBSCRIBE, 0, subscription.number, name, null);
         session.flush();
         return subscription.future;
     }

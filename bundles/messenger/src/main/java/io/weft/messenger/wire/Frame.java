@@ -5,6 +5,7 @@ import io.weft.api.WeftException;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The layout of a message, of its answer, and of all else that two messengers say. Stateless.
@@ -52,6 +53,11 @@ public final class Frame {
 
     public static WeftException malformed(String why) {
         return new WeftException(ErrorCode.PROTOCOL, "the peer sent a malformed frame: " + why);
+    }
+
+    /** Of a frame that is short and has no body, or else long. */
+    public static int length(ByteBuffer bytes, @Nullable Piece body) {
+        return body == null ? bytes.remaining() : body.chainLength();
     }
 
     public static boolean isInline(int length) {

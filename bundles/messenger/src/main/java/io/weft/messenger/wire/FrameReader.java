@@ -2,11 +2,10 @@ package io.weft.messenger.wire;
 
 import io.weft.messenger.threads.Troubles;
 import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
 
 /** Cuts one peer's batches and pieces into frames, and describes the one that it is at. Used by the thread that polls. */
 public final class FrameReader {
-    /** A long message's array is at most so many times what has come, so that a length alone takes no memory. */
-    private static final int GROWTH = 64;
 
     private final int messageSize;
     private int kindNumber;
@@ -15,8 +14,7 @@ public final class FrameReader {
     private long tag;
     private int offset;
     private boolean awaitsPieces;
-    private byte[] gathered = Frame.EMPTY;
-    private int filled;
+    private @Nullable Assembly assembly;
 
     public FrameReader(int messageSize) {
         this.messageSize = messageSize;
@@ -45,7 +43,7 @@ public final class FrameReader {
 
     /** Whether the frame's bytes are in the buffer that made it whole, at the {@link #offset}. */
     public boolean isInPlace() {
-        return filled == 0;
+        return assembly == null;
     }
 
     public int offset() {
@@ -72,7 +70,6 @@ public final class FrameReader {
             throw Frame.malformed("its length does not fit its batch");
         }
         offset = at + Frame.HEADER_SIZE;
-        filled = 0;
         batch.position(offset + (awaitsPieces ? 0 : length));
         return !awaitsPieces;
     }
@@ -80,35 +77,33 @@ public final class FrameReader {
     /** Takes a piece, and returns whether the frame is now whole. A one-way message in one piece stays in place. */
     public boolean take(ByteBuffer piece) {
         int bytes = piece.remaining();
-        if (bytes == 0 || bytes > length - filled) {
+        if (bytes == 0 || bytes > length - (assembly == null ? 0 : assembly.arrived())) {
             throw Frame.malformed("a piece does not fit it");
+        } else if (assembly != null) {
+            assembly.add(piece);
         } else if (bytes == length && kind().isOneWay()) {
             offset = piece.position();
-            awaitsPieces = false;
-            return true;
-        } else if (filled + bytes > gathered.length) {
-            byte[] larger = newArray((int) Math.min(length, (long) GROWTH * (filled + bytes)));
-            System.arraycopy(gathered, 0, larger, 0, filled);
-            gathered = larger;
+        } else {
+            assembly = new Assembly(kind(), length, piece);
         }
-        piece.get(piece.position(), gathered, filled, bytes);
-        filled += bytes;
-        awaitsPieces = filled < length;
+        awaitsPieces = assembly != null && assembly.arrived() < length;
         return !awaitsPieces;
     }
 
     /** The whole frame's bytes, for the caller to keep. Called once, with the buffer that made it whole. */
-    public byte[] bytes(ByteBuffer source) {
-        if (!isInPlace()) {
-            byte[] whole = gathered;
-            gathered = Frame.EMPTY;
-            return whole;
+    public Parts parts(ByteBuffer source) {
+        Assembly gathered = assembly;
+        assembly = null;
+        if (gathered != null) {
+            return gathered.parts();
+        } else if (kind().isCut()) {
+            return new Assembly(kind(), length, source.slice(offset, length)).parts();
         } else if (length == 0) {
-            return Frame.EMPTY;
+            return Parts.EMPTY;
         }
         byte[] copy = newArray(length);
         source.get(offset, copy);
-        return copy;
+        return Parts.of(copy);
     }
 
     /** A short one takes little memory, so it waits for that rather than lose the peer. */

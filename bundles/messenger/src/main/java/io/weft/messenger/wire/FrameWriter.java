@@ -47,12 +47,13 @@ public final class FrameWriter {
 
     /** Adds a frame with no bytes, and returns its number. */
     public long add(Kind kind, long id, long tag) {
-        add(kind, id, tag, Frame.NO_BYTES, 0, null);
+        add(kind, id, tag, Frame.NO_BYTES, null);
         return framesAdded;
     }
 
     /** Adds a frame: a short one from the buffer's position, or a long one with its chain of pieces, which it takes over. */
-    public void add(Kind kind, long id, long tag, ByteBuffer bytes, int length, @Nullable Piece body) {
+    public void add(Kind kind, long id, long tag, ByteBuffer bytes, @Nullable Piece body) {
+        int length = Frame.length(bytes, body);
         int inline = body == null ? length : 0;
         Block block = batch;
         if (block == null || !block.fits(Frame.HEADER_SIZE + inline)) {

@@ -10,12 +10,14 @@ public enum Kind {
     // Messages, which need credit. Those with an answer have ids that rise.
     MESSAGE(0, Content.MESSAGE),
     REQUEST(1, Content.MESSAGE),
+    REQUEST_IN_PARTS(20, Content.MESSAGE),
     ONE_WAY(12, Content.MESSAGE),
     /** Its tag is the number of a subscription. */
     PUBLICATION(13, Content.MESSAGE),
 
     // Answers, each with the id of its message.
     REPLY(2, Content.REPLY),
+    REPLY_IN_PARTS(21, Content.REPLY),
     THREW(3, ErrorCode.REJECTED),
     NO_HANDLER(4, ErrorCode.UNSUPPORTED),
     CLOSING(5, ErrorCode.CLOSED),
@@ -82,7 +84,12 @@ public enum Kind {
     }
 
     public boolean isAnswer() {
-        return this == REPLY || failure != null;
+        return content == Content.REPLY || failure != null;
+    }
+
+    /** Whether its bytes are several {@link Parts}, behind their table. */
+    boolean isCut() {
+        return this == REQUEST_IN_PARTS || this == REPLY_IN_PARTS;
     }
 
     public boolean isOneWay() {

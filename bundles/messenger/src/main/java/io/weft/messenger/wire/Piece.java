@@ -1,5 +1,6 @@
 package io.weft.messenger.wire;
 
+import java.nio.ByteBuffer;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -35,5 +36,28 @@ public final class Piece {
 
     Block block() {
         return Objects.requireNonNull(block);
+    }
+
+    /** The length of the chain that it begins. */
+    int chainLength() {
+        int sum = 0;
+        for (Piece piece = this; piece != null; piece = piece.next) {
+            sum += piece.length;
+        }
+        return sum;
+    }
+
+    /** Copies a buffer's remaining bytes to that position of the chain that it begins. */
+    void write(int position, ByteBuffer source) {
+        int start = -position;
+        for (Piece piece = this; piece != null && start < source.remaining(); piece = piece.next) {
+            // Both are offsets in the source.
+            int from = Math.max(start, 0);
+            int to = Math.min(start + piece.length, source.remaining());
+            if (from < to) {
+                piece.block().memory.put(piece.offset + from - start, source, source.position() + from, to - from);
+            }
+            start += piece.length;
+        }
     }
 }

@@ -61,18 +61,36 @@ public final class Pieces {
 
     /** Copies a buffer's remaining bytes into a chain of pieces of at most that size. The copy is made under no lock. */
     public Piece copy(ByteBuffer source, int pieceSize, Cursor cursor) {
-        int length = source.remaining();
+        Piece chain = reserveChain(source.remaining(), pieceSize, cursor);
+        try {
+            chain.write(0, source);
+            return chain;
+        } catch (RuntimeException | Error thrown) {
+            release(chain);
+            throw thrown;
+        }
+    }
+
+    public Piece copy(Parts source, int pieceSize, Cursor cursor) {
+        Piece chain = reserveChain(source.length(), pieceSize, cursor);
+        try {
+            source.copyTo(chain);
+            return chain;
+        } catch (RuntimeException | Error thrown) {
+            release(chain);
+            throw thrown;
+        }
+    }
+
+    private Piece reserveChain(int length, int pieceSize, Cursor cursor) {
         Piece first = reserve(Math.min(length, pieceSize), cursor);
         try {
-            Piece piece = first;
-            for (int done = 0; ; piece = piece.next) {
-                piece.block().memory.put(piece.offset, source, source.position() + done, piece.length);
-                done += piece.length;
-                if (done == length) {
-                    return first;
-                }
-                piece.next = reserve(Math.min(length - done, pieceSize), cursor);
+            Piece last = first;
+            for (int done = first.length; done < length; done += last.length) {
+                last.next = reserve(Math.min(length - done, pieceSize), cursor);
+                last = last.next;
             }
+            return first;
         } catch (RuntimeException | Error thrown) {
             release(first);
             throw thrown;

@@ -100,6 +100,7 @@ class FuzzTest {
                 FrameFuzzer.class,
                 "io.weft.messenger.wire.Terms",
                 "io.weft.messenger.wire.FrameReader",
+                "io.weft.messenger.wire.Assembly",
                 "Inflow",
                 "Deliveries",
                 "Calls");

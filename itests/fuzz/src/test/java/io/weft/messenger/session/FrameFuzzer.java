@@ -53,9 +53,10 @@ public final class FrameFuzzer {
     private static final int GIVE_UP = 7;
     private static final int ASK = 9;
     private static final int GRANT = 10;
-    private static final int KINDS = 20;
-    private static final Set<Integer> MESSAGES = Set.of(0, 1, 12, 13);
-    private static final Set<Integer> ANSWERS = Set.of(2, 3, 4, 5, 6, 8);
+    private static final int KINDS = 22;
+    private static final Set<Integer> MESSAGES = Set.of(0, 1, 12, 13, 20);
+    private static final Set<Integer> ANSWERS = Set.of(2, 3, 4, 5, 6, 8, 21);
+    private static final Set<Integer> IN_PARTS = Set.of(20, 21);
     private static final Set<Integer> TEXTS = Set.of(3, 4, 5, 6, 8, 14, 17);
 
     private final Handlers handlers = new Handlers();
@@ -66,6 +67,7 @@ public final class FrameFuzzer {
     private final Pieces pieces;
     private final ConnectedPeer session;
     private int missing;
+    private boolean tableIsNext;
     private long lastTheirs;
     private long lastOurs;
     private long lastAnswered;
@@ -154,6 +156,10 @@ public final class FrameFuzzer {
         byte[] bytes;
         if (missing > 0) {
             bytes = new byte[data.consumeBoolean() ? missing : data.consumeInt(0, 100)];
+            if (tableIsNext) {
+                putTable(data, ByteBuffer.wrap(bytes), missing);
+            }
+            tableIsNext = false;
             missing -= bytes.length;
         } else {
             bytes = Fuzzing.damage(data, batch(data));
@@ -193,10 +199,24 @@ public final class FrameFuzzer {
                     .putLong(Fuzzing.twist(data, tag));
             if (!Frame.isInline(length)) {
                 missing = length;
+                tableIsNext = IN_PARTS.contains(kind);
                 break;
+            } else if (IN_PARTS.contains(kind)) {
+                putTable(data, batch.slice(), length);
             }
             batch.position(batch.position() + length);
         }
         return Arrays.copyOf(batch.array(), batch.position());
+    }
+
+    /** Cuts a frame of that length in two, if there is room to say so. */
+    private static void putTable(FuzzedDataProvider data, ByteBuffer target, int length) {
+        int bytes = length - 3 * Integer.BYTES;
+        if (bytes >= 0 && target.remaining() >= 3 * Integer.BYTES) {
+            int first = data.consumeInt(0, bytes);
+            target.putInt(Fuzzing.twist(data, 2))
+                    .putInt(Fuzzing.twist(data, first))
+                    .putInt(bytes - first);
+        }
     }
 }

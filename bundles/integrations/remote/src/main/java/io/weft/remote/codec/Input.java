@@ -10,30 +10,68 @@ import java.util.List;
 /** A message from a peer, which nothing is trusted in. Not thread-safe. */
 public final class Input {
     final Budget budget = new Budget();
-    private final ByteBuffer buffer;
+    private final List<byte[]> parts;
+    private int nextPart;
+
+    /** The bytes in the parts from {@link #nextPart}. */
+    private int later;
+
+    private ByteBuffer buffer;
     private List<Layout> layouts = List.of();
 
     public Input(byte[] bytes) {
         this(ByteBuffer.wrap(bytes));
     }
 
+    /** Takes over the arrays, as {@link Output#toParts} cut them. */
+    public Input(List<byte[]> parts) {
+        this.parts = parts;
+        buffer = ByteBuffer.wrap(parts.get(nextPart++));
+        for (int i = nextPart; i < parts.size(); i++) {
+            later += parts.get(i).length;
+        }
+    }
+
     /** Takes over a buffer that has an array. */
     Input(ByteBuffer buffer) {
         this.buffer = buffer;
+        parts = List.of();
     }
 
     /** The buffer, which has at least so many more bytes. */
     public ByteBuffer next(int bytes) {
         if (bytes > buffer.remaining()) {
-            throw new IllegalArgumentException("the message ends too soon", new BufferUnderflowException());
+            enterNextPart(bytes);
         }
         return buffer;
+    }
+
+    private void enterNextPart(int bytes) {
+        if (!nextPartHas(bytes)) {
+            throw new IllegalArgumentException("the message ends too soon", new BufferUnderflowException());
+        }
+        buffer = ByteBuffer.wrap(takePart());
+    }
+
+    /** No value begins in one part and ends in another. */
+    private boolean nextPartHas(int bytes) {
+        return !buffer.hasRemaining() && nextPart < parts.size() && parts.get(nextPart).length >= bytes;
+    }
+
+    private byte[] takePart() {
+        byte[] part = parts.get(nextPart++);
+        later -= part.length;
+        return part;
+    }
+
+    private int remaining() {
+        return buffer.remaining() + later;
     }
 
     /** A number of items, for which the message is long enough. */
     public int count(int leastBytesEach) {
         int count = next(4).getInt();
-        if (count < 0 || count > buffer.remaining() / leastBytesEach) {
+        if (count < 0 || count > remaining() / leastBytesEach) {
             throw new IllegalArgumentException("the message is too short for " + count + " items");
         }
         return count;
@@ -60,11 +98,16 @@ public final class Input {
 
     /** The type of the structure that comes next. */
     String peekType() {
-        int start = buffer.position();
+        ByteBuffer from = next(1);
+        int start = from.position();
+        int part = nextPart;
         int known = layouts.size();
         begin(Kind.STRUCTURE);
         String type = layout().type();
-        buffer.position(start);
+        if (nextPart != part) {
+            throw new IllegalArgumentException("the message is cut within the start of a structure");
+        }
+        from.position(start);
         if (layouts.size() > known) {
             layouts.remove(known);
         }
@@ -98,7 +141,10 @@ public final class Input {
 
     public byte[] bytes() {
         int length = count(1);
-        int from = buffer.arrayOffset() + buffer.position();
+        if (nextPartHas(length) && parts.get(nextPart).length == length) {
+            return takePart();
+        }
+        int from = next(length).arrayOffset() + buffer.position();
         buffer.position(buffer.position() + length);
         return Arrays.copyOfRange(buffer.array(), from, from + length);
     }
@@ -106,7 +152,7 @@ public final class Input {
     /** As {@link Output#text} wrote it. */
     public String text() {
         int length = count(1) - 1;
-        byte width = length < 0 ? 0 : buffer.get();
+        byte width = length < 0 ? 0 : next(1 + length).get();
         if (width == 1) {
             int from = buffer.position();
             buffer.position(from + length);
@@ -118,8 +164,8 @@ public final class Input {
     }
 
     public void requireEnd() {
-        if (buffer.hasRemaining()) {
-            throw new IllegalArgumentException("the message has " + buffer.remaining() + " bytes too many");
+        if (remaining() > 0) {
+            throw new IllegalArgumentException("the message has " + remaining() + " bytes too many");
         }
     }
 }

@@ -1,5 +1,6 @@
 package io.weft.remote.codec;
 
+import io.weft.messenger.Peer;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -11,11 +12,11 @@ public final class Output {
     /** The most bytes in a call or a result. */
     public static final int MOST_BYTES = 64 << 20;
 
-    /** An array of so many bytes is copied only once, when the message is complete. */
+    /** An array of so many bytes is not copied into the buffer. */
     private static final int LARGE = 4096;
 
     /** A large array, and where it belongs among the buffer's bytes. */
-    @SuppressWarnings("ArrayRecordComponent") // The caller's own, until toBytes.
+    @SuppressWarnings("ArrayRecordComponent") // The caller's own, until the message is sent.
     private record Inset(int position, byte[] bytes) {}
 
     final Budget budget = new Budget();
@@ -57,11 +58,13 @@ public final class Output {
             layouts = new ArrayList<>();
         }
         layouts.add(description);
-        room(2).putChar(Layout.NEW);
-        bytes(description);
+        room(6L + description.length)
+                .putChar(Layout.NEW)
+                .putInt(description.length)
+                .put(description);
     }
 
-    /** The array must stay as it is until {@link #toBytes}. */
+    /** The array must stay as it is until {@link #toBytes}, or until what {@link #toParts} gave is sent. */
     public void bytes(byte[] bytes) {
         if (bytes.length < LARGE) {
             room(4L + bytes.length).putInt(bytes.length).put(bytes);
@@ -103,6 +106,23 @@ public final class Output {
                     .put(text);
             buffer.position(start + 5 + 2 * length);
         }
+    }
+
+    /** The message, cut so that each large array is a part, which neither side then copies for the others' sake. */
+    public List<byte[]> toParts() {
+        if (insets.isEmpty() || 2 * insets.size() >= Peer.MOST_PARTS) {
+            return List.of(toBytes());
+        }
+        requireRoom(0);
+        List<byte[]> parts = new ArrayList<>();
+        int from = 0;
+        for (Inset inset : insets) {
+            parts.add(Arrays.copyOfRange(buffer.array(), from, inset.position));
+            parts.add(inset.bytes);
+            from = inset.position;
+        }
+        parts.add(Arrays.copyOfRange(buffer.array(), from, buffer.position()));
+        return parts;
     }
 
     public byte[] toBytes() {
