@@ -61,8 +61,12 @@ final class KeyStores {
         }
     }
 
-    /** Guarded by itself. The one used longest ago is first. */
-    private final Map<String, Opened> byContent = new LinkedHashMap<>(KEPT, 1, true);
+    private final Map<String, Opened> byContent = Collections.synchronizedMap(new LinkedHashMap<>(KEPT, 1, true) {
+        @Override
+        protected boolean removeEldestEntry(Map.Entry<String, Opened> usedLongestAgo) {
+            return size() > KEPT;
+        }
+    });
 
     /** Called outside the gate. */
     SSLContext load(Settings settings) {
@@ -91,27 +95,15 @@ final class KeyStores {
 
     private Opened findOrOpen(Store keys, Store trust, String password) throws GeneralSecurityException {
         String content = fingerprint(keys, trust, password);
-        Opened opened;
-        synchronized (byContent) {
-            opened = byContent.get(content);
-        }
+        Opened opened = byContent.get(content);
         if (opened == null) {
             opened = open(keys, trust, password.toCharArray());
             // A store that changed meanwhile must not be remembered as the old one.
             if (content.equals(fingerprint(keys, trust, password))) {
-                keep(content, opened);
+                byContent.put(content, opened);
             }
         }
         return opened;
-    }
-
-    private void keep(String content, Opened opened) {
-        synchronized (byContent) {
-            byContent.put(content, opened);
-            if (byContent.size() > KEPT) {
-                byContent.remove(byContent.keySet().iterator().next());
-            }
-        }
     }
 
     private static String fingerprint(Store keys, Store trust, String password) throws GeneralSecurityException {
