@@ -59,7 +59,7 @@ public final class LinkDomain implements TransportDomain, Keyring.Owner {
     @Override
     public void lowerRemoved(Lower lower) {
         site.rails().remove(lower, rail -> {
-            List.copyOf(site.sessions()).forEach(session -> session.leave(rail));
+            List.copyOf(site.sessions()).forEach(session -> session.paths().leave(rail));
             railsChanged();
         });
     }
@@ -72,7 +72,7 @@ public final class LinkDomain implements TransportDomain, Keyring.Owner {
 
     private void railsChanged() {
         List.copyOf(site.ports()).forEach(Port::railsChanged);
-        List.copyOf(site.sessions()).forEach(Session::railsChanged);
+        List.copyOf(site.sessions()).forEach(session -> session.paths().review());
     }
 
     @Override

@@ -36,12 +36,8 @@ final class Control implements Line.Reader {
 
     /** The session. It is called from polls only. */
     interface Listener {
-        /** Comes before each of the others but the last. */
+        /** Comes before each message is acted on. */
         void heard();
-
-        void advertised(List<Advert> adverts);
-
-        void closedByPeer(Paths.Closed path);
 
         void status(Sequence.Status status, boolean wantsAnswer);
 
@@ -55,14 +51,16 @@ final class Control implements Line.Reader {
     private final Line line;
     private final Secret key;
     private final boolean dialled;
+    private final Paths paths;
     private final Listener listener;
     private long sent;
     private long received;
 
-    Control(Line line, Secret key, boolean dialled, Listener listener) {
+    Control(Line line, Secret key, boolean dialled, Paths paths, Listener listener) {
         this.line = line;
         this.key = key;
         this.dialled = dialled;
+        this.paths = paths;
         this.listener = listener;
         line.readBy(this);
     }
@@ -133,10 +131,10 @@ final class Control implements Line.Reader {
         ByteBuffer in = ByteBuffer.wrap(message);
         switch (in.get()) {
             case RAILS ->
-                listener.advertised(
+                paths.advertised(
                         IntStream.range(0, in.get()).mapToObj(any -> advert(in)).toList());
             case PATH_CLOSED ->
-                listener.closedByPeer(
+                paths.closedByPeer(
                         new Paths.Closed(in.getLong(), in.get() != 0, Fields.getText(in), Fields.getText(in)));
             case STATUS -> {
                 boolean wantsAnswer = in.get() != 0;

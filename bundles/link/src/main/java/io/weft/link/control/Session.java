@@ -8,9 +8,7 @@ import io.weft.api.WeftException;
 import io.weft.link.credentials.Keyring;
 import io.weft.link.credentials.Secret;
 import io.weft.link.credentials.TlsPolicy;
-import io.weft.link.rail.Advert;
 import io.weft.link.rail.Paths;
-import io.weft.link.rail.Rail;
 import io.weft.link.rail.Terms;
 import io.weft.link.sequence.Sequence;
 import io.weft.link.settings.LinkSettings;
@@ -33,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  * The life of link's channel to one peer. It outlives paths and control connections, and ends when either side closes it
  * or the peer is found dead. Used under the gate.
  */
-public final class Session implements Sequence.Owner, Paths.Owner, Control.Listener, Liveness.Owner, Call.Caller {
+public final class Session implements Sequence.Owner, Paths.Owner, Control.Listener, Liveness.Owner {
     private static final ThrottledLog LOG = new ThrottledLog(Session.class);
 
     private enum State {
@@ -55,8 +53,6 @@ public final class Session implements Sequence.Owner, Paths.Owner, Control.Liste
     private final @Nullable Port port;
     private final Address peer;
     private final long id;
-    private final long identity;
-    private final long serial;
     private final Sequence sequence;
     private final Paths paths;
     private final Liveness liveness;
@@ -67,11 +63,10 @@ public final class Session implements Sequence.Owner, Paths.Owner, Control.Liste
     private final Timer cleanUp;
 
     /** Null on the listener's side. */
-    private final @Nullable Redialler redialler;
+    private final @Nullable Dialler dialler;
 
     private State state = State.STARTING;
     private @Nullable Inbox inbox;
-    private @Nullable Call firstCall;
     private @Nullable Control control;
     private @Nullable Terms terms;
     private @Nullable Route route;
@@ -93,8 +88,6 @@ public final class Session implements Sequence.Owner, Paths.Owner, Control.Liste
         this.port = port;
         this.peer = peer;
         this.id = id;
-        identity = port != null ? port.identity() : Secret.randomId();
-        serial = port != null && dials ? port.nextSerial() : 0;
         sequence = new Sequence(site.context(), site.windows(), this);
         paths = new Paths(
                 site.context(), site.rails(), sequence, dials || port == null ? null : port.railListeners(), this);
@@ -102,14 +95,7 @@ public final class Session implements Sequence.Owner, Paths.Owner, Control.Liste
         railWait = new RailWait(site, this::giveUpOnRails);
         cleanUp = site.context().timer(() -> end(null));
         grace = new Grace(site.context(), paths::isEmpty, this::lose);
-        redialler = dials
-                ? new Redialler(
-                        site,
-                        caller -> call(Greeting.Purpose.RESUME, Fields.NOTHING, caller),
-                        this::attach,
-                        paths::showLife,
-                        this::refused)
-                : null;
+        dialler = dials ? new Dialler(site, keyring, port, this) : null;
     }
 
     /** Starts a session from a reliable-datagram endpoint's port, or with none a connection. */
@@ -122,8 +108,7 @@ public final class Session implements Sequence.Owner, Paths.Owner, Control.Liste
         }
         Session session = new Session(site, keyring, port, peer, Secret.randomId(), true);
         session.bind(inbox);
-        session.firstCall =
-                session.call(port != null ? Greeting.Purpose.DIAL : Greeting.Purpose.CONNECT, data, session);
+        Objects.requireNonNull(session.dialler).start(data);
         return session.sequence;
     }
 
@@ -141,8 +126,12 @@ public final class Session implements Sequence.Owner, Paths.Owner, Control.Liste
         return sequence;
     }
 
-    Paths paths() {
+    public Paths paths() {
         return paths;
+    }
+
+    long id() {
+        return id;
     }
 
     Address peer() {
@@ -155,7 +144,7 @@ public final class Session implements Sequence.Owner, Paths.Owner, Control.Liste
 
     /** Whether the peer dialled it at the same address as that call, which makes one of the two a leftover. */
     boolean rivals(Introduction caller) {
-        return redialler == null
+        return dialler == null
                 && Objects.equals(Objects.requireNonNull(introduction).dialled(), caller.dialled());
     }
 
@@ -167,7 +156,7 @@ public final class Session implements Sequence.Owner, Paths.Owner, Control.Liste
         return Objects.requireNonNull(terms).key();
     }
 
-    private Inbox inbox() {
+    Inbox inbox() {
         return Objects.requireNonNull(inbox);
     }
 
@@ -181,65 +170,28 @@ public final class Session implements Sequence.Owner, Paths.Owner, Control.Liste
 
     // Handshakes.
 
-    private Call call(Greeting.Purpose purpose, byte[] data, Call.Caller caller) {
-        Address listening = port == null ? null : port.address();
-        HostProcess process = site.network().self();
-        Call.Plan plan = new Call.Plan(
-                peer.toSocketAddress(),
-                Objects.requireNonNullElse(inbox().peerName(), peer.host()),
-                purpose,
-                peerIdentity(),
-                terms == null ? null : key(),
-                socket -> new Introduction(
-                        Introduction.Outcome.ACCEPTED, id, identity, process, listening, socket, peer, serial, data));
-        return new Call(site, keyring, plan, caller);
-    }
-
-    @Override
-    public void answered(Handshake handshake) {
-        firstCall = null;
-        Introduction.Outcome outcome = handshake.peer().outcome();
-        if (outcome == Introduction.Outcome.ACCEPTED) {
-            establish(handshake, handshake.peer().data());
-            if (port == null) {
-                railWait.start(Collections.min(List.of(
-                        site.setting(CommonSettings.CONNECT_TIMEOUT), site.setting(LinkSettings.RAIL_TIMEOUT))));
-            }
-            return;
-        }
-        handshake.line().close();
-        switch (outcome) {
-            case FULL -> failed(new Failure(ErrorCode.LIMIT, "it has too many peers"), true);
-            case WRONG_TYPE -> failed(new Failure(ErrorCode.REJECTED, "it is another type of endpoint"), true);
-            default -> {
-                close();
-                inbox().rejected(handshake.peer().data());
-            }
-        }
-    }
-
-    @Override
-    public void failed(Failure cause, boolean refusal) {
-        lose(new Failure(cause.code(), "cannot connect to " + peer + ": " + cause.message()));
-    }
-
-    void establish(Handshake handshake, byte[] data) {
-        if (redialler == null) {
+    /** The first handshake has succeeded. */
+    void establish(Handshake handshake) {
+        if (dialler == null) {
             cleanUp.schedule(0);
         }
         introduction = handshake.peer();
-        welcome = data;
+        welcome = dialler != null ? introduction.data() : Fields.NOTHING;
         if (port != null) {
-            port.established(this, id, redialler != null);
+            port.established(this, id, dialler != null);
         }
         liveness.start(handshake.peer().process());
         attach(handshake);
         cleanUp.cancel();
+        if (port == null) {
+            railWait.start(Collections.min(
+                    List.of(site.setting(CommonSettings.CONNECT_TIMEOUT), site.setting(LinkSettings.RAIL_TIMEOUT))));
+        }
     }
 
     /** Takes a new control connection. Nothing said on an old one is lost, since it is all said again. */
     void attach(Handshake handshake) {
-        boolean fellSilent = control != null && redialler != null;
+        boolean fellSilent = control != null && dialler != null;
         if (control != null) {
             control.close();
         }
@@ -249,7 +201,7 @@ public final class Session implements Sequence.Owner, Paths.Owner, Control.Liste
         boolean sameHost =
                 handshake.peer().process().sharesHostWith(site.network().self());
         terms = new Terms(id, key, line.local(), line.remote(), sameHost, handshake.encrypted());
-        control = new Control(line, handshake.transcript().derive("control", key), redialler != null, this);
+        control = new Control(line, handshake.transcript().derive("control", key), dialler != null, paths, this);
         state = State.ATTACHED;
         heard = true;
         liveness.suspect(false);
@@ -270,12 +222,8 @@ public final class Session implements Sequence.Owner, Paths.Owner, Control.Liste
         } else if (state == State.ATTACHED) {
             state = State.DETACHED;
             liveness.suspect(true);
-            Optional.ofNullable(redialler).ifPresent(Redialler::start);
+            Optional.ofNullable(dialler).ifPresent(Dialler::redial);
         }
-    }
-
-    private void refused(Failure last) {
-        lose(new Failure(ErrorCode.DISCONNECTED, peer + " is gone: " + last.message()));
     }
 
     /** A plain session ends if TLS is now required. If that is only possible, a new handshake turns it on. */
@@ -297,7 +245,7 @@ public final class Session implements Sequence.Owner, Paths.Owner, Control.Liste
     // Control messages.
 
     void advertise() {
-        if (control != null && port != null && redialler == null) {
+        if (control != null && port != null && dialler == null) {
             control.advertise(port.railListeners().adverts(isEncrypted()));
         }
     }
@@ -305,16 +253,6 @@ public final class Session implements Sequence.Owner, Paths.Owner, Control.Liste
     @Override
     public void heard() {
         heard = true;
-    }
-
-    @Override
-    public void advertised(List<Advert> adverts) {
-        paths.advertised(adverts);
-    }
-
-    @Override
-    public void closedByPeer(Paths.Closed path) {
-        paths.closedByPeer(path);
     }
 
     @Override
@@ -347,8 +285,8 @@ public final class Session implements Sequence.Owner, Paths.Owner, Control.Liste
         if (control == null || doubtsConnection) {
             sequence.ask();
         }
-        if (doubtsConnection && redialler != null && isRunning()) {
-            redialler.start();
+        if (doubtsConnection && dialler != null && isRunning()) {
+            dialler.redial();
         }
     }
 
@@ -382,14 +320,6 @@ public final class Session implements Sequence.Owner, Paths.Owner, Control.Liste
     }
 
     // Paths.
-
-    public void railsChanged() {
-        paths.review();
-    }
-
-    public void leave(Rail rail) {
-        paths.leave(rail);
-    }
 
     @Override
     public byte[] preamble(int rail) {
@@ -464,7 +394,7 @@ public final class Session implements Sequence.Owner, Paths.Owner, Control.Liste
             state = State.DOOMED;
 
             paths.freeze();
-            Optional.ofNullable(redialler).ifPresent(Redialler::stop);
+            Optional.ofNullable(dialler).ifPresent(Dialler::stop);
             grace.start(cause);
         }
     }
@@ -499,8 +429,7 @@ public final class Session implements Sequence.Owner, Paths.Owner, Control.Liste
             control.close();
             control = null;
         }
-        Optional.ofNullable(firstCall).ifPresent(Call::close);
-        Optional.ofNullable(redialler).ifPresent(Redialler::stop);
+        Optional.ofNullable(dialler).ifPresent(Dialler::stop);
         sequence.stop();
         paths.closeAll(new Failure(ErrorCode.CLOSED, "the session is closed"));
         liveness.close();

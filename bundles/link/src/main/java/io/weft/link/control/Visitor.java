@@ -205,7 +205,7 @@ final class Visitor implements Line.Reader, Keyring.Asker, SocketAcceptor.Handsh
             return;
         }
         conclude(Introduction.Outcome.ACCEPTED, data);
-        session.establish(Objects.requireNonNull(proved), Fields.NOTHING);
+        session.establish(Objects.requireNonNull(proved));
     }
 
     @Override
