@@ -92,7 +92,7 @@ final class TcpDomain implements PortSharing {
 
     @Override
     public Listener listen(EndpointSpec spec, Listener.Owner owner) {
-        return new TcpListener(this, spec, owner);
+        return new Doorway(this, spec, owner::requested);
     }
 
     @Override
@@ -114,12 +114,7 @@ final class TcpDomain implements PortSharing {
 
     @Override
     public Runnable adopt(SocketChannel socket, @Nullable SSLContext tls, BiConsumer<Listener.Request, byte[]> host) {
-        return new Visitor(
-                this,
-                socket,
-                tls,
-                asking -> host.accept(new TcpListener.Waiting(this, asking), asking.binding()),
-                over -> {})::abandon;
+        return new Visitor(this, socket, tls, asking -> host.accept(asking, asking.binding()), over -> {})::abandon;
     }
 
     private Connection connect(Dial.Call call, Inbox inbox) {

@@ -45,7 +45,7 @@ final class TcpTransport implements Transport {
 
     @Override
     public Address address() {
-        return Address.of(TcpProvider.NAME, doorway.address);
+        return doorway.address();
     }
 
     @Override
@@ -58,22 +58,21 @@ final class TcpTransport implements Transport {
     }
 
     private void requested(Visitor visitor) {
-        PeerCard card = PeerCard.decode(visitor.request().data());
+        PeerCard card = PeerCard.decode(visitor.data());
         InetSocketAddress address = new InetSocketAddress(visitor.remote.getAddress(), card.port());
-        int seniority =
-                SENIORITY.compare(address, new InetSocketAddress(visitor.dialledHost, doorway.address.getPort()));
+        int seniority = SENIORITY.compare(address, new InetSocketAddress(visitor.dialledHost, doorway.bound.getPort()));
         Peer known = seniority == 0 ? null : peers.get(address);
         if (known != null && known.channel.isDialling()) {
             if (seniority > 0) {
                 known.admit(visitor, card);
             } else {
-                visitor.refuse(card.encode());
+                visitor.reject(card.encode());
             }
             return;
         }
         if (known != null && known.dialled && known.process == card.process()) {
             // The loser of a crossing, which was slow to arrive.
-            visitor.refuse(card.encode());
+            visitor.reject(card.encode());
             return;
         }
         if (known != null) {
@@ -87,7 +86,7 @@ final class TcpTransport implements Transport {
         Peer peer = new Peer(address);
         Inbox inbox = owner.accept(Address.of(TcpProvider.NAME, address), peer.channel);
         if (inbox == null) {
-            visitor.refuse(card.encode());
+            visitor.reject(card.encode());
             return;
         }
         peer.channel.deliverTo(inbox);
@@ -114,9 +113,9 @@ final class TcpTransport implements Transport {
 
         void dial() {
             // The peer knows us by the connection's source address, which must therefore be the listener's.
-            InetAddress host = doorway.address.getAddress();
+            InetAddress host = doorway.bound.getAddress();
             InetSocketAddress local = host.isAnyLocalAddress() ? null : new InetSocketAddress(host, 0);
-            PeerCard card = PeerCard.request(doorway.address.getPort(), TcpTransport.this.process);
+            PeerCard card = PeerCard.request(doorway.bound.getPort(), TcpTransport.this.process);
             channel.dial(new Dial(domain, new Dial.Call(local, address, tls, card.encode()), this));
         }
 

@@ -1,8 +1,12 @@
 package io.weft.provider.tcp;
 
+import io.weft.api.Address;
 import io.weft.api.ErrorCode;
 import io.weft.api.Failure;
 import io.weft.api.WeftException;
+import io.weft.spi.Connection;
+import io.weft.spi.Inbox;
+import io.weft.spi.Listener;
 import io.weft.spi.Source;
 import io.weft.spi.support.Protocol;
 import io.weft.spi.support.SocketAcceptor;
@@ -18,9 +22,10 @@ import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 
 /** An accepted socket, until it is admitted or turned away. All that time it counts as an unfinished handshake. */
-final class Visitor implements Source, SocketAcceptor.Handshake {
+final class Visitor implements Source, SocketAcceptor.Handshake, Listener.Request {
     final InetSocketAddress remote;
     final InetAddress dialledHost;
+    private final TcpDomain domain;
     private final Consumer<Visitor> host;
     private final Consumer<Visitor> whenOver;
     private final TcpSocket socket;
@@ -34,6 +39,7 @@ final class Visitor implements Source, SocketAcceptor.Handshake {
             @Nullable SSLContext tls,
             Consumer<Visitor> host,
             Consumer<Visitor> whenOver) {
+        this.domain = domain;
         this.host = host;
         this.whenOver = whenOver;
         socket = domain.tuned(TcpSocket.accepted(domain.context, accepted, tls, Cost.SYSCALL, this));
@@ -45,8 +51,14 @@ final class Visitor implements Source, SocketAcceptor.Handshake {
         return socket.stream.binding();
     }
 
-    Greeting request() {
-        return Objects.requireNonNull(request);
+    @Override
+    public Address peer() {
+        return Address.of(TcpProvider.NAME, remote);
+    }
+
+    @Override
+    public byte[] data() {
+        return Objects.requireNonNull(request).data();
     }
 
     @Override
@@ -71,17 +83,26 @@ final class Visitor implements Source, SocketAcceptor.Handshake {
         return 1;
     }
 
+    @Override
+    public Connection accept(byte[] data, Inbox inbox) {
+        TcpChannel channel = new TcpChannel(domain, remote, () -> {});
+        channel.deliverTo(inbox);
+        admit(channel, Dialect.CONNECTED, data);
+        return channel;
+    }
+
     /** Gives the socket to a channel, which sends the answer. */
     void admit(TcpChannel channel, Dialect dialect, byte[] answer) {
         if (leave()) {
             ByteBuffer greeting = Greeting.encode(Greeting.ACCEPT, answer);
-            channel.start(socket, request().frameOrder(), dialect, greeting, new byte[0]);
+            channel.start(socket, Objects.requireNonNull(request).frameOrder(), dialect, greeting, new byte[0]);
         } else {
             channel.loseSoon(new Failure(ErrorCode.TIMED_OUT, "the request was given up before it was accepted"));
         }
     }
 
-    void refuse(byte[] answer) {
+    @Override
+    public void reject(byte[] answer) {
         if (leave()) {
             try {
                 // The send buffer has held nothing but a handshake, so one write takes it all.
@@ -96,7 +117,7 @@ final class Visitor implements Source, SocketAcceptor.Handshake {
     @Override
     public void abandon() {
         if (request != null) {
-            refuse(new byte[0]);
+            reject(new byte[0]);
         } else if (leave()) {
             socket.close();
         }
