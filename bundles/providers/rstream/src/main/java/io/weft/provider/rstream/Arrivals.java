@@ -7,6 +7,7 @@ import io.weft.api.WeftException;
 import io.weft.spi.Header;
 import io.weft.spi.Inbound;
 import io.weft.spi.Inbox;
+import io.weft.spi.StreamTransport;
 import io.weft.spi.support.Protocol;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
@@ -42,11 +43,13 @@ final class Arrivals implements Inbox {
 
     private final RingStream stream;
     private final Inflow inflow;
+    private final StreamTransport.Owner owner;
     private final Partial partial = new Partial();
 
-    Arrivals(RingStream stream, Inflow inflow) {
+    Arrivals(RingStream stream, Inflow inflow, StreamTransport.Owner owner) {
         this.stream = stream;
         this.inflow = inflow;
+        this.owner = owner;
     }
 
     @Override
@@ -87,12 +90,12 @@ final class Arrivals implements Inbox {
 
     @Override
     public @Nullable String peerName() {
-        return stream.peerName();
+        return owner.peerName();
     }
 
     @Override
     public void routed(@Nullable Route route) {
-        stream.routed(route);
+        owner.routed(route);
     }
 
     @Override

@@ -3,7 +3,6 @@ package io.weft.provider.rstream;
 import io.weft.api.Address;
 import io.weft.api.ErrorCode;
 import io.weft.api.Failure;
-import io.weft.api.Route;
 import io.weft.api.WeftException;
 import io.weft.api.stream.StreamOptions;
 import io.weft.spi.Connection;
@@ -73,7 +72,7 @@ final class RingStream implements StreamTransport {
             throw fault;
         }
         inflow = new Inflow(this, rings, own);
-        arrivals = new Arrivals(this, inflow);
+        arrivals = new Arrivals(this, inflow, owner);
         doom = domain.context.timer(() -> lose(Objects.requireNonNull(failure), NO_DATA));
     }
 
@@ -122,15 +121,6 @@ final class RingStream implements StreamTransport {
             outflow.part();
         }
         advance();
-    }
-
-    @Nullable
-    String peerName() {
-        return owner.peerName();
-    }
-
-    void routed(@Nullable Route route) {
-        owner.routed(route);
     }
 
     /** Whether arrivals are ignored, because the peer is being dropped. */
