@@ -11,7 +11,6 @@ import io.weft.api.Address;
 import io.weft.api.Domain;
 import io.weft.api.Endpoint;
 import io.weft.api.EndpointOptions;
-import io.weft.api.EndpointType;
 import io.weft.api.ErrorCode;
 import io.weft.api.Event;
 import io.weft.api.PassiveEndpoint;
@@ -24,13 +23,13 @@ import io.weft.testing.Await;
 import io.weft.testing.Bytes;
 import io.weft.testing.Command;
 import io.weft.testing.Program;
+import io.weft.testing.Station;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Random;
 import java.util.concurrent.Future;
 import java.util.stream.Stream;
@@ -38,7 +37,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -49,22 +47,15 @@ class BadPeerTest {
     private static final StreamOptions OPTIONS = StreamOptions.defaults().withReceiveBufferSize(RING);
     private static final byte[] GREETING = new Greeting(0, 1, RING, 4, false).followedBy(NO_DATA);
 
-    private record Liar(Endpoint endpoint, Greeting victims, StreamEndpoint victim) {
+    private record Liar(Station puppet, Greeting victims, StreamEndpoint victim) {
         void send(byte[] message) {
-            assertThat(endpoint.send(ByteBuffer.wrap(message), 0, message.length, endpoint.connectedPeer(), 0))
-                    .isTrue();
+            puppet.send(puppet.peer, message);
         }
 
         void write(int index, int length, long keyOffset) {
-            assertThat(endpoint.write(
-                            ByteBuffer.allocate(length),
-                            0,
-                            length,
-                            endpoint.connectedPeer(),
-                            victims.address() + index,
-                            victims.key() + keyOffset,
-                            0))
-                    .isTrue();
+            puppet.post(
+                    puppet.op.write(puppet.peer).remote(victims.address() + index, length, victims.key() + keyOffset),
+                    ByteBuffer.allocate(length));
         }
     }
 
@@ -83,22 +74,20 @@ class BadPeerTest {
                 .array();
     }
 
-    private Endpoint call(String lower, StreamListener listener, byte[] greeting) {
-        Domain plain = opener.domain(Opener.plainHints(lower).withType(EndpointType.CONNECTED));
-        return opener.keep(plain.connect(listener.address(), greeting, EndpointOptions.defaults()));
+    private Station call(String lower, StreamListener listener, byte[] greeting) {
+        Station puppet = opener.puppet(lower);
+        puppet.connect(listener.address(), greeting);
+        return puppet;
     }
 
     private StreamListener listen(String lower) {
-        return opener.keep(opener.domain(Opener.hints(lower)).listenForStreams(OPTIONS, 8));
+        return opener.listen(Opener.hints(lower), OPTIONS, 8);
     }
 
     private Liar liar(String lower, StreamListener listener) throws InterruptedException {
-        Endpoint endpoint = call(lower, listener, GREETING);
-        Event event;
-        do {
-            event = Objects.requireNonNull(endpoint.events().poll(PATIENCE));
-        } while (!(event instanceof Event.Connected));
-        return new Liar(endpoint, Greeting.read(((Event.Connected) event).data()), opener.accept(listener));
+        Station puppet = call(lower, listener, GREETING);
+        return new Liar(
+                puppet, Greeting.read(puppet.event(Event.Connected.class).data()), opener.accept(listener));
     }
 
     private void assertDropped(StreamEndpoint victim, String reason) throws InterruptedException {
@@ -111,8 +100,7 @@ class BadPeerTest {
     @MethodSource(Opener.RING_LOWERS)
     void aBadNoticeEndsThatStreamAloneAndKeepsItsEarlierBytes(String lower) throws Exception {
         StreamListener listener = listen(lower);
-        StreamEndpoint honest =
-                opener.keep(opener.domain(Opener.hints(lower)).connectStream(listener.address(), NO_DATA, OPTIONS));
+        StreamEndpoint honest = opener.connect(lower, listener.address(), OPTIONS);
         StreamEndpoint bystander = opener.accept(listener);
         List<Map.Entry<String, byte[]>> lies = List.of(
                 Map.entry("bad length", new byte[0]),
@@ -186,30 +174,28 @@ class BadPeerTest {
         }
     }
 
-    static Stream<Arguments> badGreetings() {
+    static Stream<byte[]> badGreetings() {
         byte[] oldVersion = GREETING.clone();
         oldVersion[22] = 2;
         return Stream.of(
-                        NO_DATA,
-                        oldVersion,
-                        new Greeting(0, 1, 0, 4, false).followedBy(NO_DATA),
-                        new Greeting(0, 1, -1, 4, false).followedBy(NO_DATA),
-                        new Greeting(0, 1, RING, 0, false).followedBy(NO_DATA))
-                .map(greeting -> Arguments.of((Object) greeting));
+                NO_DATA,
+                oldVersion,
+                new Greeting(0, 1, 0, 4, false).followedBy(NO_DATA),
+                new Greeting(0, 1, -1, 4, false).followedBy(NO_DATA),
+                new Greeting(0, 1, RING, 0, false).followedBy(NO_DATA));
     }
 
     @ParameterizedTest
     @MethodSource("badGreetings")
     void aBadGreetingFailsTheConnectionOnEitherSide(byte[] greeting) throws Exception {
-        Endpoint caller = call("tcp", listen("tcp"), greeting);
+        Endpoint caller = call("tcp", listen("tcp"), greeting).endpoint;
         assertThat(((Event.ConnectionFailed) caller.events().poll(PATIENCE))
                         .failure()
                         .code())
                 .isEqualTo(ErrorCode.REJECTED);
 
         PassiveEndpoint plain = opener.keep(caller.domain().listen(EndpointOptions.defaults()));
-        StreamEndpoint stream =
-                opener.keep(opener.domain(Opener.hints("tcp")).connectStream(plain.address(), NO_DATA, OPTIONS));
+        StreamEndpoint stream = opener.connect("tcp", plain.address(), OPTIONS);
         opener.keep(Opener.nextRequest(plain).accept(greeting, EndpointOptions.defaults()));
         assertRefused(ErrorCode.PROTOCOL, () -> stream.awaitConnected(PATIENCE));
     }

@@ -105,8 +105,7 @@ class ExistingCodeTest {
         Opener.write(pair.caller(), pattern(100_000));
         assertThat(Opener.read(pair.callee(), 100_000)).isEqualTo(pattern(100_000));
 
-        StreamEndpoint plain = opener.keep(opener.domain(Opener.hints("tcp"))
-                .connectStream(pair.caller().peer(), Opener.NO_DATA, StreamOptions.defaults()));
+        StreamEndpoint plain = opener.connect("tcp", pair.caller().peer(), StreamOptions.defaults());
         assertThatThrownBy(() -> plain.awaitConnected(PATIENCE)).isInstanceOf(WeftException.class);
     }
 

@@ -3,6 +3,7 @@ package io.weft.provider.rstream;
 import static io.weft.testing.Await.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.weft.api.Address;
 import io.weft.api.ConnectionRequest;
 import io.weft.api.Domain;
 import io.weft.api.EndpointType;
@@ -15,6 +16,7 @@ import io.weft.api.stream.StreamListener;
 import io.weft.api.stream.StreamOptions;
 import io.weft.api.stream.Streams;
 import io.weft.testing.Await;
+import io.weft.testing.Station;
 import io.weft.testing.ThisProcess;
 import java.io.IOException;
 import java.util.ArrayDeque;
@@ -67,13 +69,31 @@ final class Opener implements AfterEachCallback {
         return keep(Weft.registry().openDomain(hints));
     }
 
+    StreamListener listen(Hints hints, StreamOptions options, int backlog) {
+        return keep(domain(hints).listenForStreams(options, backlog));
+    }
+
+    StreamEndpoint connect(Domain from, Address listener, StreamOptions options) {
+        return keep(from.connectStream(listener, NO_DATA, options));
+    }
+
+    /** From a domain of its own. */
+    StreamEndpoint connect(String lower, Address listener, StreamOptions options) {
+        return connect(domain(hints(lower)), listener, options);
+    }
+
+    /** A plain connected endpoint, which a test speaks through by hand. */
+    Station puppet(String lower) {
+        return keep(new Station(Weft.registry().openDomain(plainHints(lower).withType(EndpointType.CONNECTED))));
+    }
+
     Pair pair(String lower) throws InterruptedException {
         return pair(hints(lower), StreamOptions.defaults(), StreamOptions.defaults());
     }
 
     Pair pair(Hints hints, StreamOptions callers, StreamOptions callees) throws InterruptedException {
-        StreamListener listener = keep(domain(hints).listenForStreams(callees, 1));
-        StreamEndpoint caller = keep(domain(hints).connectStream(listener.address(), NO_DATA, callers));
+        StreamListener listener = listen(hints, callees, 1);
+        StreamEndpoint caller = connect(domain(hints), listener.address(), callers);
         assertThat(caller.awaitConnected(PATIENCE)).isTrue();
         return new Pair(caller, accept(listener));
     }

@@ -17,7 +17,6 @@ import io.weft.api.Address;
 import io.weft.api.Domain;
 import io.weft.api.Endpoint;
 import io.weft.api.EndpointOptions;
-import io.weft.api.EndpointType;
 import io.weft.api.ErrorCode;
 import io.weft.api.Event;
 import io.weft.api.Hints;
@@ -58,7 +57,6 @@ class SessionsTest {
     private static final StreamOptions DEFAULTS = StreamOptions.defaults();
     private static final StreamOptions MOVABLE = DEFAULTS.withMovable(true);
     private static final Hints LINK = Opener.hints("link");
-    private static final Hints BARE_LINK = Opener.plainHints("link").withType(EndpointType.CONNECTED);
     private static final SessionFrames FRAMES = new SessionFrames();
     private static final byte[] VERSION = {0, 0, 0, 4};
 
@@ -66,10 +64,10 @@ class SessionsTest {
     final Opener opener = new Opener();
 
     private final Domain callers = opener.domain(LINK);
-    private final StreamListener listener = opener.keep(opener.domain(LINK).listenForStreams(DEFAULTS, 100));
+    private final StreamListener listener = opener.listen(LINK, DEFAULTS, 100);
 
     private Opener.Pair pair(StreamOptions options) throws InterruptedException {
-        StreamEndpoint caller = opener.keep(callers.connectStream(listener.address(), NO_DATA, options));
+        StreamEndpoint caller = opener.connect(callers, listener.address(), options);
         assertThat(caller.awaitConnected(PATIENCE)).isTrue();
         return new Opener.Pair(caller, opener.accept(listener));
     }
@@ -86,8 +84,7 @@ class SessionsTest {
         long before = heap();
         List<Opener.Pair> pairs = new ArrayList<>();
         while (pairs.size() < 10_000) {
-            List<StreamEndpoint> calls = Stream.generate(
-                            () -> opener.keep(callers.connectStream(listener.address(), NO_DATA, DEFAULTS)))
+            List<StreamEndpoint> calls = Stream.generate(() -> opener.connect(callers, listener.address(), DEFAULTS))
                     .limit(500)
                     .toList();
             for (StreamEndpoint caller : calls) {
@@ -131,13 +128,13 @@ class SessionsTest {
 
     @Test
     void aFloodPastTheMemoryLimitEndsItsStreamAlone() throws Exception {
-        StreamListener tight = opener.keep(opener.domain(LINK.withSetting("memory.limit", "1 MiB"))
-                .listenForStreams(DEFAULTS.withReceiveBufferSize(8 << 20), 1));
-        StreamEndpoint flooder = opener.keep(callers.connectStream(tight.address(), NO_DATA, DEFAULTS));
+        StreamListener tight =
+                opener.listen(LINK.withSetting("memory.limit", "1 MiB"), DEFAULTS.withReceiveBufferSize(8 << 20), 1);
+        StreamEndpoint flooder = opener.connect(callers, tight.address(), DEFAULTS);
         StreamEndpoint victim = opener.accept(tight);
         assertThatThrownBy(() -> write(flooder, new byte[16 << 20])).isInstanceOf(SocketException.class);
         assertThatThrownBy(() -> read(victim, 16 << 20)).hasMessageContaining("memory.limit");
-        write(opener.keep(callers.connectStream(tight.address(), NO_DATA, DEFAULTS)), pattern(10));
+        write(opener.connect(callers, tight.address(), DEFAULTS), pattern(10));
         assertThat(read(opener.accept(tight), 10)).isEqualTo(pattern(10));
     }
 
@@ -180,11 +177,6 @@ class SessionsTest {
         assertThat(loop.takeOver(closed.callee())).isNull();
     }
 
-    /** One side of a session, whose frames the test sends and receives itself. */
-    private Station puppet() {
-        return opener.keep(new Station(Weft.registry().openDomain(BARE_LINK)));
-    }
-
     private static void say(Station puppet, Frame frame, Opening opening) {
         puppet.succeeds(puppet.post(
                 puppet.op.send(puppet.peer).tag(FRAMES.tag(frame, 0, 1000)), ByteBuffer.wrap(FRAMES.write(opening))));
@@ -201,9 +193,9 @@ class SessionsTest {
     @CsvSource({"false, 0, ACCEPT", "false, 1, REJECT", "true, 0, REJECT"})
     void aCallerMovesOnlyForItsTokenAndUntilItsBytesCountAsDelivered(boolean ends, long tokenError, Frame answer)
             throws Exception {
-        Station server = puppet();
+        Station server = opener.puppet("link");
         PassiveEndpoint port = server.own(server.domain.listen(EndpointOptions.defaults()));
-        StreamEndpoint caller = opener.keep(callers.connectStream(port.address(), NO_DATA, MOVABLE));
+        StreamEndpoint caller = opener.connect(callers, port.address(), MOVABLE);
         server.accept(port);
         Opening opening = FRAMES.read(hear(server, Frame.OPEN));
         say(server, Frame.ACCEPT, new Opening(1, 0, 0, NO_DATA));
@@ -212,7 +204,7 @@ class SessionsTest {
             caller.shutdownOutput();
         }
 
-        Station loop = puppet();
+        Station loop = opener.puppet("link");
         loop.connect(new Address("weft", port.address().host(), opening.door()), VERSION);
         say(loop, Frame.JOIN, new Opening(0, 0, opening.token() + tokenError, NO_DATA));
 
@@ -222,9 +214,9 @@ class SessionsTest {
 
     @Test
     void aMoveThatAPausedCallerMayYetTakeOutlastsTheConnectTimeout() throws Exception {
-        Station paused = puppet();
+        Station paused = opener.puppet("link");
         PassiveEndpoint door = paused.own(paused.domain.listen(EndpointOptions.defaults()));
-        Station caller = puppet();
+        Station caller = opener.puppet("link");
         caller.connect(listener.address(), VERSION);
         say(caller, Frame.OPEN, new Opening(0, door.address().port(), 7, NO_DATA));
         StreamEndpoint old = opener.accept(listener);
@@ -233,7 +225,7 @@ class SessionsTest {
         paused.accept(door);
         hear(paused, Frame.JOIN);
 
-        StreamEndpoint later = opener.keep(loop.connectStream(door.address(), NO_DATA, DEFAULTS));
+        StreamEndpoint later = opener.connect(loop, door.address(), DEFAULTS);
         assertRefused(ErrorCode.TIMED_OUT, () -> later.awaitConnected(PATIENCE));
         say(paused, Frame.ACCEPT, new Opening(0, 0, 0, NO_DATA));
 
@@ -252,11 +244,9 @@ class SessionsTest {
     @ValueSource(strings = {"link", "shm", "tcp"})
     void aSelectorReportsEachOperationOfInterestWhileItIsReady(String lower) throws Exception {
         StreamSelector<String> selector = opener.keep(Weft.registry().<String>openStreamSelector());
-        StreamListener small =
-                opener.keep(opener.domain(Opener.hints(lower)).listenForStreams(DEFAULTS.withReceiveBufferSize(64), 1));
+        StreamListener small = opener.listen(Opener.hints(lower), DEFAULTS.withReceiveBufferSize(64), 1);
         selector.register(small, "listener").interest(OP_ACCEPT);
-        StreamEndpoint caller =
-                opener.keep(opener.domain(Opener.hints(lower)).connectStream(small.address(), NO_DATA, DEFAULTS));
+        StreamEndpoint caller = opener.connect(lower, small.address(), DEFAULTS);
         StreamSelector.Key calling = selector.register(caller, "caller");
         assertThat(ready(selector, PATIENCE)).isEqualTo(Map.of("listener", OP_ACCEPT));
         StreamEndpoint callee = opener.accept(small);
@@ -283,9 +273,10 @@ class SessionsTest {
     }
 
     private Endpoint liar(int version) {
-        Domain plain = opener.domain(BARE_LINK);
-        byte[] greeting = ByteBuffer.allocate(4).putInt(version).array();
-        return opener.keep(plain.connect(listener.address(), greeting, EndpointOptions.defaults()));
+        Station puppet = opener.puppet("link");
+        puppet.connect(
+                listener.address(), ByteBuffer.allocate(4).putInt(version).array());
+        return puppet.endpoint;
     }
 
     @ParameterizedTest
@@ -323,7 +314,7 @@ class SessionsTest {
         assertThat(((Event.ConnectionFailed) other.events().poll(PATIENCE)).data())
                 .containsExactly(0, 0, 0, 4);
         PassiveEndpoint newer = opener.keep(other.domain().listen(EndpointOptions.defaults()));
-        StreamEndpoint stream = opener.keep(callers.connectStream(newer.address(), NO_DATA, DEFAULTS));
+        StreamEndpoint stream = opener.connect(callers, newer.address(), DEFAULTS);
         Opener.nextRequest(newer).reject(new byte[] {0, 0, 0, 5});
         assertRefused(ErrorCode.PROTOCOL, () -> stream.awaitConnected(PATIENCE));
         assertThatThrownBy(() -> read(stream, 1)).hasMessageContaining("version 5, and this side of version 4");

@@ -154,11 +154,11 @@ class StreamTest {
 
     @Test
     void callersBeyondTheBacklogWaitTheirTurn() throws Exception {
-        StreamListener listener = opener.keep(opener.domain(Opener.hints("tcp")).listenForStreams(DEFAULTS, 1));
+        StreamListener listener = opener.listen(Opener.hints("tcp"), DEFAULTS, 1);
         Domain callers = opener.domain(Opener.hints("tcp"));
-        StreamEndpoint first = opener.keep(callers.connectStream(listener.address(), NO_DATA, DEFAULTS));
+        StreamEndpoint first = opener.connect(callers, listener.address(), DEFAULTS);
         assertThat(first.awaitConnected(PATIENCE)).isTrue();
-        StreamEndpoint second = opener.keep(callers.connectStream(listener.address(), NO_DATA, DEFAULTS));
+        StreamEndpoint second = opener.connect(callers, listener.address(), DEFAULTS);
         assertThat(second.awaitConnected(Duration.ofMillis(100))).isFalse();
 
         opener.accept(listener);
@@ -256,8 +256,7 @@ class StreamTest {
         assertRefused(ErrorCode.IO, () -> tight.connectStream(address, NO_DATA, DEFAULTS.withLocal(address)));
         assertThat(ThisProcess.mappingsOf("memfd:weft-")).isEmpty();
 
-        StreamEndpoint caller =
-                opener.keep(opener.domain(Opener.hints("tcp")).connectStream(address, NO_DATA, DEFAULTS));
+        StreamEndpoint caller = opener.connect("tcp", address, DEFAULTS);
         assertRefused(ErrorCode.LIMIT, () -> Opener.nextRequest(listener).acceptStream(NO_DATA, huge));
         assertRefused(ErrorCode.REJECTED, () -> caller.awaitConnected(PATIENCE));
     }
