@@ -134,7 +134,7 @@ final class CoreEndpoint extends PostingHandle implements Endpoint {
 
     private void requireNotClosing() {
         if (closing) {
-            throw closedException();
+            throw alreadyClosed(this);
         }
     }
 

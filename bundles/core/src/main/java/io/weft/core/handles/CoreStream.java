@@ -62,7 +62,7 @@ final class CoreStream extends SelectableHandle implements StreamEndpoint {
 
     private void requireNotClosing() {
         if (closing) {
-            throw closedException();
+            throw alreadyClosed(this);
         }
     }
 

@@ -1,8 +1,6 @@
 package io.weft.core.handles;
 
-import io.weft.api.ErrorCode;
 import io.weft.api.Waitable;
-import io.weft.api.WeftException;
 import io.weft.api.stream.StreamSelector;
 import io.weft.core.progress.Awaited;
 import io.weft.core.progress.Clock;
@@ -310,7 +308,7 @@ final class CoreStreamSelector<A> implements StreamSelector<A> {
 
     private void requireOpen() {
         if (closed) {
-            throw new WeftException(ErrorCode.CLOSED, this + " is closed");
+            throw DomainHandle.alreadyClosed(this);
         }
     }
 

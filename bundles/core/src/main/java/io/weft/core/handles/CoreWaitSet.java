@@ -126,7 +126,7 @@ final class CoreWaitSet implements WaitSet {
 
     private void requireOpen() {
         if (closed) {
-            throw new WeftException(ErrorCode.CLOSED, this + " is closed");
+            throw DomainHandle.alreadyClosed(this);
         }
     }
 

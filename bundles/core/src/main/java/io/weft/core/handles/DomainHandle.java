@@ -44,6 +44,10 @@ abstract class DomainHandle implements Handle {
         progress = stack.progress;
     }
 
+    static WeftException alreadyClosed(Object handle) {
+        return new WeftException(ErrorCode.CLOSED, handle + " is closed");
+    }
+
     static WeftException busy(Object parent, Collection<?> children) {
         String named =
                 children.stream().limit(NAMED_CHILDREN).map(String::valueOf).collect(Collectors.joining(", "));
@@ -80,12 +84,8 @@ abstract class DomainHandle implements Handle {
 
     final void requireOpen() {
         if (closed) {
-            throw closedException();
+            throw alreadyClosed(this);
         }
-    }
-
-    final WeftException closedException() {
-        return new WeftException(ErrorCode.CLOSED, this + " is closed");
     }
 
     /** Runs an action on the open handle, under the gate. Not for the data path, since a lambda may allocate. */

@@ -5,7 +5,6 @@ import io.weft.api.FabricInfo;
 import io.weft.api.Failure;
 import io.weft.api.Hints;
 import io.weft.api.PeerStatus;
-import io.weft.api.WeftException;
 import io.weft.core.discovery.Installed;
 import io.weft.core.discovery.Survey;
 import io.weft.core.layers.ProviderStack;
@@ -65,7 +64,7 @@ final class DomainLife implements OpenDomain, ProviderStack.Owner {
 
     private void requireOpen() {
         if (closed) {
-            throw new WeftException(ErrorCode.CLOSED, this + " is closed");
+            throw DomainHandle.alreadyClosed(this);
         }
     }
 
