@@ -13,6 +13,15 @@ import java.net.SocketTimeoutException;
 final class IoFaults {
     private IoFaults() {}
 
+    /** Makes a call of a stream that does not wait for bytes. */
+    static void translating(Runnable call) throws IOException {
+        try {
+            call.run();
+        } catch (WeftException fault) {
+            throw ofTransfer(fault);
+        }
+    }
+
     static IOException ofTransfer(WeftException fault) {
         return caused(
                 new SocketException(fault.code() == ErrorCode.CLOSED ? "Socket closed" : fault.getMessage()), fault);

@@ -63,10 +63,6 @@ public final class StreamInput extends InputStream {
 
     @Override
     public void close() throws IOException {
-        try {
-            endpoint.close();
-        } catch (WeftException loss) {
-            throw IoFaults.ofTransfer(loss);
-        }
+        IoFaults.translating(endpoint::close);
     }
 }

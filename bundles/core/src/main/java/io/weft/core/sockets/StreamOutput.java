@@ -57,10 +57,6 @@ public final class StreamOutput extends OutputStream {
 
     @Override
     public void close() throws IOException {
-        try {
-            endpoint.close();
-        } catch (WeftException loss) {
-            throw IoFaults.ofTransfer(loss);
-        }
+        IoFaults.translating(endpoint::close);
     }
 }

@@ -20,7 +20,6 @@ import java.net.UnknownHostException;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
-import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -213,20 +212,12 @@ final class StreamSocketImpl extends SocketImpl {
 
     @Override
     protected void shutdownInput() throws IOException {
-        shut(StreamEndpoint::shutdownInput);
+        IoFaults.translating(endpoint()::shutdownInput);
     }
 
     @Override
     protected void shutdownOutput() throws IOException {
-        shut(StreamEndpoint::shutdownOutput);
-    }
-
-    private void shut(Consumer<StreamEndpoint> direction) throws IOException {
-        try {
-            direction.accept(endpoint());
-        } catch (WeftException fault) {
-            throw IoFaults.ofTransfer(fault);
-        }
+        IoFaults.translating(endpoint()::shutdownOutput);
     }
 
     @Override
