@@ -10,7 +10,6 @@ import io.weft.core.multiplex.Multiplexer;
 import io.weft.core.peers.Inlet;
 import io.weft.core.peers.Totals;
 import io.weft.core.progress.Driver;
-import io.weft.core.progress.Guard;
 import io.weft.core.progress.Progress;
 import io.weft.core.stream.StreamState;
 import io.weft.spi.Offer;
@@ -27,7 +26,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A domain's providers, with the memory and the progress that they share. Used under the gate. */
-public final class ProviderStack implements Guard, StreamState.Host {
+public final class ProviderStack implements StreamState.Host {
     /** Whoever has handles open on it. */
     public interface Owner {
         /** The top provider has broken. End all that is open on it, and then the stack. */
@@ -152,11 +151,6 @@ public final class ProviderStack implements Guard, StreamState.Host {
     @Override
     public Progress progress() {
         return progress;
-    }
-
-    @Override
-    public Guard guard() {
-        return this;
     }
 
     @Override

@@ -33,10 +33,8 @@ public final class StreamState implements StreamTransport.Owner, Drain.Target {
     private static final byte[] NO_DATA = {};
 
     /** The domain that the stream is in. */
-    public interface Host {
+    public interface Host extends Guard {
         Progress progress();
-
-        Guard guard();
 
         Allocations allocations();
 
@@ -89,15 +87,13 @@ public final class StreamState implements StreamTransport.Owner, Drain.Target {
         progress = host.progress();
         transport = search.open(this::open);
         peer = search.current();
-        address = host.guard().call(transport::address);
+        address = host.call(transport::address);
         options = transport.options();
     }
 
     private StreamTransport open(Address at) {
         return new GuardedStream(
-                host.guard(),
-                host.guard().call(() -> Objects.requireNonNull(opener).apply(at, this)),
-                this);
+                host, host.call(() -> Objects.requireNonNull(opener).apply(at, this)), this);
     }
 
     private void tryNextAddress() {
@@ -180,7 +176,7 @@ public final class StreamState implements StreamTransport.Owner, Drain.Target {
             end(last, data);
         } else {
             // From a timer, since a stream must not be closed inside its own call.
-            nextAttempt = host.guard().timer(this::tryNextAddress);
+            nextAttempt = host.timer(this::tryNextAddress);
             nextAttempt.schedule(0);
         }
     }
@@ -344,7 +340,7 @@ public final class StreamState implements StreamTransport.Owner, Drain.Target {
         boolean whole = finished;
         transport = remains;
         finished = false;
-        host.guard().quietly(() -> {
+        host.quietly(() -> {
             transport = remains.salvage(ending, host.allocations());
             finished = whole;
         });
