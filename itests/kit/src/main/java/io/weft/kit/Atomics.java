@@ -31,11 +31,6 @@ final class Atomics extends Chapter {
     /** One operation on a slot of its own. */
     private record Trial(AtomicOp op, Datatype type, boolean fetch) {}
 
-    static Operation adding(Node node, Remote remote, long amount) {
-        Block operand = node.block(8).put(AtomicModel.encode(Datatype.INT64, amount));
-        return remote.addTo(operand.addTo(node.op.atomic(node.peer, AtomicOp.SUM, Datatype.INT64)));
-    }
-
     @Check(needs = ATOMICS)
     void everyOperationOnEveryType(Memory memory) {
         List<Trial> trials = trials();
@@ -60,8 +55,7 @@ final class Atomics extends Chapter {
                     start(trials.get(i), targets.get(i), region, i * SLOT, local.part(3 * i * SLOT, 3 * SLOT), random));
         }
         Block after = near.block(before.length);
-        long read = near.post(near.reading(after, region).fence());
-        near.ok(read);
+        near.complete(near.reading(after, region).fence());
         byte[] bytes = after.bytes();
         verdicts.forEach(verdict -> verdict.accept(bytes));
         far.run(n -> n.exposed.assertAlone());
@@ -108,7 +102,7 @@ final class Atomics extends Chapter {
         }
         Block old = local.part(2 * SLOT, bytes);
         if (trial.fetch()) {
-            operation.result(old.buffer(), old.offset());
+            old.resultOf(operation);
         }
         long context = near.post(operation);
         boolean onDevice = (type == Datatype.INT64 || type == Datatype.UINT64)
@@ -143,10 +137,9 @@ final class Atomics extends Chapter {
         for (int seed : new int[] {1, 2}) {
             Operation write =
                     near.block(size).fill(seed).addTo(near.op.atomic(near.peer, AtomicOp.WRITE, Datatype.UINT64));
-            near.ok(near.post(remote.addTo(write).result(old.buffer(), old.offset())));
+            near.complete(old.resultOf(remote.addTo(write)));
         }
-        old.assertHolds(1);
-        old.assertAlone();
+        old.assertHoldsAlone(1);
     }
 
     @Check(on = RELIABLE_DATAGRAM, needs = ATOMICS)
@@ -167,7 +160,7 @@ final class Atomics extends Chapter {
     private static long[] drawTickets(Node node, Remote remote, int count) {
         ByteBuffer tickets = ByteBuffer.allocateDirect(count * Long.BYTES).order(ByteOrder.LITTLE_ENDIAN);
         for (int i = 0; i < count; i++) {
-            node.post(adding(node, remote, 1).result(tickets, i * Long.BYTES));
+            node.post(node.adding(remote).result(tickets, i * Long.BYTES));
         }
         node.settle();
         long[] drawn = new long[count];
@@ -200,14 +193,13 @@ final class Atomics extends Chapter {
         Operation write = operands.addTo(
                 near.op.atomic(near.peer, swaps ? AtomicOp.SWAP_IF_EQUAL : AtomicOp.WRITE, Datatype.INT64));
         if (swaps) {
-            write.compare(near.block(8).buffer(), Block.GUARD)
-                    .result(near.block(8).buffer(), Block.GUARD);
+            near.block(8).resultOf(write.compare(near.block(8).buffer(), Block.GUARD));
         }
         IntStream.range(0, ranges).forEach(i -> region.part(i * 16, 8).addTo(write));
         near.post(write.inject());
         operands.fill(2);
         Block after = near.block(ranges * 16);
-        near.ok(near.post(near.reading(after, region).fence()));
+        near.complete(near.reading(after, region).fence());
         for (int i = 0; i < ranges; i++) {
             after.part(i * 16, 8).assertHolds(1, i * 8);
             after.part(i * 16 + 8, 8).assertBlank();
@@ -218,12 +210,12 @@ final class Atomics extends Chapter {
     void oneThatDoesNotFetchNeedsOnlyTheRightToWrite() {
         Remote remote = far.call(n -> n.expose(Memory.DIRECT, 8, RegionOptions.allowing(Access.REMOTE_WRITE)));
         if (near.deviates(Deviation.DEVICE_ATOMICS)) {
-            near.failed(near.post(adding(near, remote, 1)), ErrorCode.ACCESS_DENIED);
+            near.failed(near.post(near.adding(remote)), ErrorCode.ACCESS_DENIED);
             far.run(n -> n.exposed.assertBlank());
             return;
         }
         Block operand = near.block(8).fill(1);
-        near.ok(near.post(remote.addTo(operand.addTo(near.op.atomic(near.peer, AtomicOp.WRITE, Datatype.INT64)))));
+        near.complete(remote.addTo(operand.addTo(near.op.atomic(near.peer, AtomicOp.WRITE, Datatype.INT64))));
         exchange();
         far.run(n -> n.exposed.assertHolds(1));
     }

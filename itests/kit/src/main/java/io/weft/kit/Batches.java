@@ -58,8 +58,7 @@ final class Batches extends Chapter {
                 Done done = near.ok(i).assertFlags(CompletionFlags.RECEIVE).assertLength(SMALL);
                 assertThat(done.offset()).isEqualTo(slot(target, i).offset());
             }
-            target.assertHolds(1);
-            target.assertAlone();
+            target.assertHoldsAlone(1);
         }
     }
 
@@ -108,19 +107,14 @@ final class Batches extends Chapter {
 
     @Check(except = DATAGRAM, paired = false)
     void countersCountEachMessageOfABatch() {
-        Binding counting = n -> n.options().withCounter(n.counter(), Counted.SEND, Counted.RECEIVE);
+        Binding counting = Counting.counting(Counted.SEND, Counted.RECEIVE);
         pair(counting, counting);
         exchange();
         Block target = near.block(BATCH * SMALL);
         postAll(near, BATCH, i -> slot(target, i).addTo(new Operation().receive(ANY)));
         far.run(n -> postAll(n, BATCH, i -> send(n, n.block(SMALL)).silent()));
         IntStream.range(0, BATCH).forEach(near::ok);
-        Side.Action counted = n -> {
-            Counter counter = n.last(Counter.class);
-            var unused = new Deadline("the count").<Boolean>await(time -> counter.await(BATCH + 2, time));
-            assertThat(counter.value()).isEqualTo(BATCH + 2);
-        };
-        far.run(counted);
+        far.run(n -> Counting.assertReaches(n.last(Counter.class), BATCH + 2));
         near.settle();
         assertThat(near.last(Counter.class).value()).isEqualTo(BATCH + 2);
     }

@@ -31,6 +31,10 @@ record Block(ByteBuffer buffer, int offset, int length) {
         return operation.buffer(buffer, offset, length);
     }
 
+    Operation resultOf(Operation atomic) {
+        return atomic.result(buffer, offset);
+    }
+
     Block fill(int seed) {
         return fill(seed, 0);
     }
@@ -60,6 +64,12 @@ record Block(ByteBuffer buffer, int offset, int length) {
         assertThat(Noise.firstWrong(buffer, offset, length, seed, from))
                 .as("index of the first wrong byte of %d, seed %d, in %s", length, seed, buffer)
                 .isEqualTo(-1);
+    }
+
+    /** As {@link #assertHolds(int)} and {@link #assertAlone}. */
+    void assertHoldsAlone(int seed) {
+        assertHolds(seed);
+        assertAlone();
     }
 
     /** Checks what a failed read left: each byte is the source's at that place, untouched, or zero. */

@@ -114,8 +114,8 @@ final class BothWays extends Chapter {
             byte[] ours = line.getBytes(UTF_8);
             Block theirs = node.block(Memory.HEAP, LONGEST_LINE);
             long receive = node.post(node.receiving(theirs).tag(tag() + 1));
-            node.ok(node.post(
-                    node.sending(node.block(Memory.HEAP, ours.length).put(ours)).tag(tag() + 1)));
+            node.complete(
+                    node.sending(node.block(Memory.HEAP, ours.length).put(ours)).tag(tag() + 1));
             return new String(theirs.part(0, node.ok(receive).length()).bytes(), UTF_8);
         }
 

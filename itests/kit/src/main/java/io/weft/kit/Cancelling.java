@@ -67,8 +67,7 @@ final class Cancelling extends Chapter {
     @Check(needs = {CANCEL, DIRECTED_RECEIVE})
     void aDirectedReceiveCanBeCancelled() {
         for (boolean tagged : new boolean[] {near.has(TAGGED), near.deviates(Deviation.DIRECTED_NEEDS_TAG)}) {
-            long context = near.expect(near.block(8), tagIf(tagged, near.op.receive(near.peer)));
-            near.cancel(context);
+            near.cancel(near.expect(near.block(8), tagIf(tagged, near.op.receive(near.peer))));
         }
         exchange();
     }
@@ -95,8 +94,7 @@ final class Cancelling extends Chapter {
 
     @Check(needs = CANCEL)
     void aSilentReceiveStillReportsItsCancellation() {
-        long context = near.expect(near.block(8), near.op.receive(ANY).silent());
-        near.cancel(context);
+        near.cancel(near.expect(near.block(8), near.op.receive(ANY).silent()));
     }
 
     @Check(

@@ -232,7 +232,7 @@ final class Closing extends Chapter {
             long context = near.expect(size);
             int fresh = seed;
             far.run(n -> {
-                n.ok(n.post(n.sending(n.block(Memory.ALLOCATED, size).fill(fresh))));
+                n.complete(n.sending(n.block(Memory.ALLOCATED, size).fill(fresh)));
                 n.last(Allocation.class).close();
             });
             near.received(context, size, fresh);
@@ -251,9 +251,8 @@ final class Closing extends Chapter {
     }
 
     private void talkAndClose() {
-        Node server = new Node(near.subject, near.hints);
-        Node client = server.companion();
-        try {
+        try (Node server = new Node(near.subject, near.hints)) {
+            Node client = server.companion();
             if (near.info.type() == CONNECTED) {
                 client.connect(server.listen());
                 server.accept();
@@ -263,10 +262,8 @@ final class Closing extends Chapter {
             int size = Math.min(100_000, near.limits().messageSize());
             long context = server.expect(size);
             Block message = client.block(Memory.ALLOCATED, size).fill(1);
-            client.ok(client.post(client.sending(message)));
+            client.complete(client.sending(message));
             server.received(context, size, 1);
-        } finally {
-            server.close();
         }
     }
 }

@@ -47,7 +47,7 @@ final class Completing extends Chapter {
     void deliveryMeansTheDataIsInTheReceiveBuffer() {
         for (int size : fewSizes()) {
             long context = near.expect(size);
-            far.run(n -> n.ok(n.post(n.sending(size, 1).completeAt(CompletionLevel.DELIVERY))));
+            far.run(n -> n.complete(n.sending(size, 1).completeAt(CompletionLevel.DELIVERY)));
             // Under the gate once, so that this thread sees what another has written.
             near.results.drain();
             near.target(context).assertHolds(1);
@@ -69,7 +69,7 @@ final class Completing extends Chapter {
     void aTransmittedMessageOutlivesItsSender() {
         for (int size : fewSizes()) {
             long context = far.call(n -> n.expect(size));
-            near.ok(near.post(near.sending(size, 1).completeAt(CompletionLevel.TRANSMIT)));
+            near.complete(near.sending(size, 1).completeAt(CompletionLevel.TRANSMIT));
             if (size > 1_000_000) {
                 near.endpoint.close();
             }

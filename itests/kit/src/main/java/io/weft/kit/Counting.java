@@ -21,11 +21,11 @@ import java.util.stream.IntStream;
 
 /** Counters, and operations that wait for one. */
 final class Counting extends Chapter {
-    private static Binding counting(Counted... operations) {
+    static Binding counting(Counted... operations) {
         return n -> n.options().withCounter(n.counter(), operations);
     }
 
-    private static void assertReaches(Counter counter, long count) {
+    static void assertReaches(Counter counter, long count) {
         assertThat(new Deadline("a count of " + count).<Boolean>await(time -> counter.await(count, time)))
                 .isTrue();
         assertThat(counter.value()).isEqualTo(count);
@@ -72,8 +72,7 @@ final class Counting extends Chapter {
         // A wait ends at a failure that comes after its start, which a slow thread may not have reached.
         long[] failures = {0};
         Await.until("the wait to end", () -> {
-            long context = near.expect(8);
-            near.cancel(context);
+            near.cancel(near.expect(8));
             failures[0]++;
             return waiter.isDone();
         });
@@ -94,9 +93,8 @@ final class Counting extends Chapter {
         assertReaches(writes, 2);
         assertReaches(reads, 1);
         if (near.has(ATOMICS)) {
-            Block old = near.block(8);
-            near.post(Atomics.adding(near, remote, 1));
-            near.post(Atomics.adding(near, remote, 1).result(old.buffer(), old.offset()));
+            near.post(near.adding(remote));
+            near.post(near.block(8).resultOf(near.adding(remote)));
             assertReaches(writes, 3);
             assertReaches(reads, 2);
         }
@@ -109,8 +107,8 @@ final class Counting extends Chapter {
         pair(Node::options, counting(Counted.REMOTE_READ, Counted.REMOTE_WRITE));
         for (Memory memory : Memory.values()) {
             Remote remote = far.call(n -> n.expose(memory, 64));
-            near.ok(near.post(near.writing(near.block(64), remote)));
-            near.ok(near.post(near.reading(near.block(64), remote)));
+            near.complete(near.writing(near.block(64), remote));
+            near.read(remote);
         }
         far.run(n -> assertReaches(n.last(Counter.class), 2L * Memory.values().length));
     }
@@ -121,7 +119,7 @@ final class Counting extends Chapter {
                 Memory.ALLOCATED,
                 64,
                 RegionOptions.allowing(Access.REMOTE_READ, Access.REMOTE_WRITE).withCounter(n.counter())));
-        near.ok(near.post(near.reading(near.block(64), remote)));
+        near.read(remote);
         near.post(near.writing(near.block(64).fill(1), remote));
         far.run(n -> {
             assertReaches(n.last(Counter.class), 1);

@@ -113,11 +113,11 @@ final class Faults extends Chapter {
     void aSenderKilledWhileItIsHeldBackIsNoticed() {
         skipIf(Deviation.FOREIGN_MATCHING, "Weft holds back no sender of this provider");
         exchange();
-        far.run(n -> Floods.flood(n, 0));
+        far.run(n -> Floods.flood(n, 0, Floods.MESSAGE));
         Class<? extends Event> news = near.info.type() == CONNECTED ? Event.Disconnected.class : Event.PeerDown.class;
         killThen("in a flood", () -> near.event(news));
         if (near.has(TAGGED)) {
-            Floods.drain(near, 10, 0);
+            Floods.drain(near, 10, 0, Floods.MESSAGE);
         }
     }
 
@@ -150,7 +150,7 @@ final class Faults extends Chapter {
             Future<?> writer = far.start(n -> {
                 Block bytes = n.block(LARGE).fill(1);
                 while (true) {
-                    n.ok(n.post(n.writing(bytes, remote)));
+                    n.complete(n.writing(bytes, remote));
                 }
             });
             for (int round = 0; round < 20; round++) {
@@ -162,10 +162,8 @@ final class Faults extends Chapter {
 
             Node third = stranger(near.address());
             near.meet(third.address());
-            Block copy = third.block(LARGE);
-            third.ok(third.post(third.writing(third.block(LARGE).fill(2), remote)));
-            third.ok(third.post(third.reading(copy, remote)));
-            copy.assertHolds(2);
+            third.complete(third.writing(third.block(LARGE).fill(2), remote));
+            third.read(remote).assertHolds(2);
         }
     }
 

@@ -10,13 +10,13 @@ import io.weft.api.Counter;
 import io.weft.api.EndpointType;
 import io.weft.api.ErrorCode;
 import io.weft.api.Operation;
-import io.weft.api.internal.Kind;
 import io.weft.testing.Done;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.util.Arrays;
 
 /** Buffers that map a file work as any other. If the file is cut short, only their operation or its peer fails. */
 final class FileBuffers extends Chapter {
@@ -44,10 +44,9 @@ final class FileBuffers extends Chapter {
         for (int size : fewSizes()) {
             try (Mapped mapped = Mapped.of(size)) {
                 long there = far.call(n -> n.expect(size));
-                near.ok(near.post(near.sending(mapped.block.fill(1))));
+                near.complete(near.sending(mapped.block.fill(1)));
                 far.run(n -> n.received(there, size, 1));
-                long here = near.expect(mapped.block, near.op.receive(ANY));
-                arrives(here, size, 2);
+                arrives(near.expect(mapped.block, near.op.receive(ANY)), size, 2);
             }
         }
     }
@@ -57,9 +56,7 @@ final class FileBuffers extends Chapter {
         try (Mapped mapped = Mapped.of(100)) {
             mapped.cut();
             Operation[] batch = new Operation[8];
-            for (int i = 0; i < batch.length; i++) {
-                batch[i] = mapped.block.addTo(new Operation().send(near.peer));
-            }
+            Arrays.setAll(batch, i -> mapped.block.addTo(new Operation().send(near.peer)));
             exchange();
             assertRefused(ErrorCode.IO, () -> near.post(near.sending(mapped.block)));
             assertRefused(ErrorCode.IO, () -> near.endpoint.post(batch, 0, batch.length));
@@ -116,31 +113,26 @@ final class FileBuffers extends Chapter {
     @Check(needs = RMA)
     void aRegionWhoseFileIsCutRefusesReadsAndWrites() throws IOException {
         for (int size : fewSizes()) {
-            refusesOnceCut(size, Kind.READ);
-            refusesOnceCut(size, Kind.WRITE);
+            refusesOnceCut(size, Verb.READ);
+            refusesOnceCut(size, Verb.WRITE);
         }
     }
 
     @Check(needs = {RMA, ATOMICS})
     void aRegionWhoseFileIsCutRefusesAtomics() throws IOException {
-        refusesOnceCut(Long.BYTES, Kind.ATOMIC);
+        refusesOnceCut(Long.BYTES, Verb.ATOMIC);
     }
 
-    private void refusesOnceCut(int size, Kind kind) throws IOException {
+    private void refusesOnceCut(int size, Verb verb) throws IOException {
         skipIf(Deviation.DIRECT_REGIONS_ONLY, "remote accesses bypass the JVM");
         try (Mapped mapped = Mapped.of(size)) {
             Remote region = Remote.of(
                     near.own(near.domain.register(mapped.block.buffer(), Block.GUARD, size, Access.values())));
-            Side.Step<Done> access = n -> n.done(n.post(
-                    switch (kind) {
-                        case READ -> n.reading(n.block(size), region);
-                        case WRITE -> n.writing(n.block(size), region);
-                        default -> Atomics.adding(n, region, 1);
-                    }));
+            Side.Step<Done> access = n -> n.done(n.post(verb.of(n, n.block(size), region)));
             far.call(access).assertCode(null);
             mapped.cut();
             assertThat(far.call(access).code())
-                    .as("outcome of a %s of %d bytes", kind, size)
+                    .as("outcome of a %s of %d bytes", verb, size)
                     .isNotNull();
         }
         if (near.deviates(Deviation.NO_ERROR_FRAME)) {

@@ -15,7 +15,7 @@ import java.util.stream.IntStream;
 
 /** A sender that outruns its receiver is held back, and loses nothing. */
 final class Floods extends Chapter {
-    private static final int MESSAGE = 4096;
+    static final int MESSAGE = 4096;
 
     /** Several times what the child's heap and direct memory could hold. */
     private static final int ENDLESS = 100_000;
@@ -26,7 +26,7 @@ final class Floods extends Chapter {
     @Check(except = DATAGRAM, settings = TIGHT + " close.linger=1s")
     void aFloodIsHeldBackAndDeliveredInOrder() {
         warmUp();
-        int count = flood(near, 0);
+        int count = flood(near, 0, MESSAGE);
         assertHeldAtMost((1 << 20) + SLACK);
         if (near.info.type() == RELIABLE_DATAGRAM) {
             Node third = stranger(far.call(Node::address));
@@ -36,17 +36,17 @@ final class Floods extends Chapter {
         }
         far.run(n -> {
             n.settle();
-            drain(n, count, 0);
+            drain(n, count, 0, MESSAGE);
         });
     }
 
     @Check(except = DATAGRAM, settings = TIGHT + " close.linger=1s")
     void aShortMessageDoesNotOvertakeALongerOneThatIsHeldBack() {
         warmUp();
-        int count = flood(near, 0, List.of(MESSAGE, 8));
+        int count = flood(near, 0, MESSAGE, 8);
         far.run(n -> {
             n.settle();
-            drain(n, count, 0, List.of(MESSAGE, 8));
+            drain(n, count, 0, MESSAGE, 8);
         });
     }
 
@@ -55,17 +55,17 @@ final class Floods extends Chapter {
         String target = far.call(Node::address);
         List<Node> senders = List.of(near, stranger(target), stranger(target));
         int[] counts = IntStream.range(0, senders.size())
-                .map(i -> flood(senders.get(i), i + 1))
+                .map(i -> flood(senders.get(i), i + 1, MESSAGE))
                 .toArray();
         assertHeldAtMost((2 << 20) + senders.size() * SLACK);
-        far.run(n -> IntStream.range(0, counts.length).forEach(i -> drain(n, counts[i], i + 1)));
+        far.run(n -> IntStream.range(0, counts.length).forEach(i -> drain(n, counts[i], i + 1, MESSAGE)));
     }
 
     @Check(except = DATAGRAM, settings = TIGHT)
     void aCloseWaitsForAReceiverThatHoldsItBack() {
         int count = floodUntilHeldBack();
         Background<Object> closing = Background.blocked(Executors.callable(near.endpoint::close));
-        far.run(n -> drain(n, count, 0));
+        far.run(n -> drain(n, count, 0, MESSAGE));
         closing.join();
     }
 
@@ -90,7 +90,7 @@ final class Floods extends Chapter {
         skipIf(Deviation.FOREIGN_MATCHING, "Weft holds back no sender of this provider");
         exchange();
         settleBoth();
-        return flood(near, 0);
+        return flood(near, 0, MESSAGE);
     }
 
     @Check(on = DATAGRAM, settings = TIGHT + " close.linger=1ms")
@@ -111,16 +111,12 @@ final class Floods extends Chapter {
     }
 
     /** Sends, with that tag unless it is 0, until the sender has been refused for a while. Returns how many it sent. */
-    static int flood(Node sender, long tag) {
-        return flood(sender, tag, List.of(MESSAGE));
-    }
-
-    private static int flood(Node sender, long tag, List<Integer> sizes) {
+    static int flood(Node sender, long tag, int... sizes) {
         boolean unbounded = sender.deviates(Deviation.FOREIGN_MATCHING);
         // Messages overlap in one buffer, which stays unchanged while they are pending.
         Block noise = sender.block(MESSAGE + ENDLESS).fill(1);
         for (int count = 0; count < ENDLESS; count++) {
-            Block message = noise.part(count, sizes.get(count % sizes.size()));
+            Block message = noise.part(count, sizes[count % sizes.length]);
             Operation send = tagged(sender.sending(message).silent(), tag);
             while (!sender.endpoint.post(send)) {
                 if (!Deadline.briefly(GLANCE.multipliedBy(5), sender.endpoint::await)) {
@@ -134,15 +130,11 @@ final class Floods extends Chapter {
         throw new AssertionError("the sender was never held back");
     }
 
-    static void drain(Node receiver, int count, long tag) {
-        drain(receiver, count, tag, List.of(MESSAGE));
-    }
-
-    private static void drain(Node receiver, int count, long tag, List<Integer> sizes) {
+    static void drain(Node receiver, int count, long tag, int... sizes) {
         Block block = receiver.block(MESSAGE);
         for (int i = 0; i < count; i++) {
-            int size = sizes.get(i % sizes.size());
-            receiver.ok(receiver.post(tagged(receiver.receiving(block), tag))).assertLength(size);
+            int size = sizes[i % sizes.length];
+            receiver.complete(tagged(receiver.receiving(block), tag)).assertLength(size);
             block.part(0, size).assertHolds(1, i);
         }
     }

@@ -73,7 +73,7 @@ final class LettingGo extends Chapter {
     private void accesses(int size) {
         Remote remote = far.call(n -> n.expose(Memory.DIRECT, size));
         Block source = watched("write", Memory.DIRECT, size);
-        near.ok(near.post(remote.addTo(source.addTo(new Operation().write(near.peer)))));
+        near.complete(remote.addTo(source.addTo(new Operation().write(near.peer))));
         Block target = watched("read", Memory.DIRECT, size);
         near.retry(() -> near.endpoint.read(
                 target.buffer(), target.offset(), size, near.peer, remote.address(), remote.key(), CONTEXT));
@@ -84,8 +84,8 @@ final class LettingGo extends Chapter {
         Remote remote = far.call(n -> n.expose(Memory.DIRECT, Long.BYTES));
         Block result = watched("result", Memory.DIRECT, Long.BYTES);
         Operation sum = new Operation().atomic(near.peer, AtomicOp.SUM, Datatype.INT64);
-        watched("operand", Memory.DIRECT, Long.BYTES).addTo(sum).result(result.buffer(), result.offset());
-        near.ok(near.post(remote.addTo(sum)));
+        watched("operand", Memory.DIRECT, Long.BYTES).addTo(result.resultOf(sum));
+        near.complete(remote.addTo(sum));
     }
 
     private void region() {
@@ -95,8 +95,8 @@ final class LettingGo extends Chapter {
                 near.domain.register(memory.buffer(), memory.offset(), size, Access.REMOTE_READ, Access.REMOTE_WRITE)) {
             Remote remote = Remote.of(region);
             far.run(n -> {
-                n.ok(n.post(n.writing(n.block(size), remote)));
-                n.ok(n.post(n.reading(n.block(size), remote)));
+                n.complete(n.writing(n.block(size), remote));
+                n.read(remote);
             });
         }
     }

@@ -42,11 +42,10 @@ final class Messages extends Chapter {
         for (int size : sizes) {
             long context = far.call(n -> n.expect(n.block(to, Math.min(size + 3, most)), n.op.receive(ANY)));
             Block message = near.block(from, size).fill(size);
-            near.ok(near.post(near.sending(message)))
+            near.complete(near.sending(message))
                     .assertFlags(CompletionFlags.SEND)
                     .assertLength(size);
-            message.assertHolds(size);
-            message.assertAlone();
+            message.assertHoldsAlone(size);
             // The buffer is ours again, whether or not the message has arrived.
             message.fill(-1);
             far.run(n -> n.received(context, size, size).assertFlags(CompletionFlags.RECEIVE));
@@ -257,7 +256,7 @@ final class Messages extends Chapter {
             int[] next = new int[threads];
             Block block = n.block(8);
             for (int i = 0; i < threads * each; i++) {
-                n.ok(n.post(n.receiving(block)));
+                n.complete(n.receiving(block));
                 int thread = block.buffer().getInt(block.offset());
                 assertThat(block.buffer().getInt(block.offset() + 4)).isEqualTo(next[thread]++);
             }

@@ -8,11 +8,13 @@ import static org.junit.jupiter.api.Assertions.assertAll;
 import io.weft.api.Access;
 import io.weft.api.Address;
 import io.weft.api.AddressVector;
+import io.weft.api.AtomicOp;
 import io.weft.api.Capability;
 import io.weft.api.CompletionFlags;
 import io.weft.api.CompletionQueue;
 import io.weft.api.ConnectionRequest;
 import io.weft.api.Counter;
+import io.weft.api.Datatype;
 import io.weft.api.Domain;
 import io.weft.api.Endpoint;
 import io.weft.api.EndpointOptions;
@@ -50,7 +52,7 @@ import java.util.stream.LongStream;
  * One side's handles for one check, with a ledger of what it posted: when the check ends, each operation must have
  * completed exactly once, and each handle must close. Not thread-safe.
  */
-final class Node {
+final class Node implements AutoCloseable {
     final Subject subject;
     final FabricRegistry registry;
     final Hints hints;
@@ -253,6 +255,24 @@ final class Node {
         return remote.addTo(block.addTo(op.read(peer)));
     }
 
+    /** Adds 1 to a word. */
+    Operation adding(Remote word) {
+        Block one = block(8).put(AtomicModel.encode(Datatype.INT64, 1));
+        return word.addTo(one.addTo(op.atomic(peer, AtomicOp.SUM, Datatype.INT64)));
+    }
+
+    /** Reads a range into a new block, and waits for that. */
+    Block read(Remote range) {
+        Block block = block(range.length());
+        complete(reading(block, range));
+        return block;
+    }
+
+    /** Posts, and waits for success. */
+    Done complete(Operation operation) {
+        return ok(post(operation));
+    }
+
     /** Posts under a new context, which it returns, waiting for room if need be. */
     long post(Operation operation) {
         long context = ++lastContext;
@@ -315,9 +335,7 @@ final class Node {
     Done received(long context, int size, int seed) {
         Done done = ok(context).assertLength(size);
         assertThat(done).matches(it -> it.has(CompletionFlags.RECEIVE), "is a receive");
-        Block message = target(context).part(0, size);
-        message.assertHolds(seed);
-        message.assertAlone();
+        target(context).part(0, size).assertHoldsAlone(seed);
         return done;
     }
 
@@ -392,7 +410,8 @@ final class Node {
     }
 
     /** Closes all, newest first. A handle that was left open makes its parent refuse. */
-    void close() {
+    @Override
+    public void close() {
         List<Runnable> steps = new ArrayList<>();
         companions.forEach(companion -> steps.add(companion::close));
         // An endpoint may hold a counter that was opened after it.

@@ -28,7 +28,7 @@ final class Peeking extends Chapter {
             awaitArrivals();
             near.failed(near.post(peek(0x9999)), ErrorCode.NO_MESSAGE);
             for (int i = 0; i < 2; i++) {
-                Done done = near.ok(near.post(peek(0x1200).ignore(0xff))).assertLength(size);
+                Done done = near.complete(peek(0x1200).ignore(0xff)).assertLength(size);
                 assertThat(done.tag()).isEqualTo(0x1234);
             }
             near.received(near.expect(size, 0x1234), size, 1);
@@ -63,7 +63,7 @@ final class Peeking extends Chapter {
     void aPeekCanDiscard() {
         for (int size : SIZES) {
             sendTwo(size);
-            near.ok(near.post(peek(5).discard())).assertLength(size);
+            near.complete(peek(5).discard()).assertLength(size);
             near.received(near.expect(8, 5), 8, 2);
         }
     }
@@ -87,6 +87,6 @@ final class Peeking extends Chapter {
 
     private long claimFirstOfTwo(int size) {
         sendTwo(size);
-        return near.ok(near.post(peek(5).claim())).assertLength(size).context();
+        return near.complete(peek(5).claim()).assertLength(size).context();
     }
 }

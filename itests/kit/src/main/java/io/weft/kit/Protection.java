@@ -19,14 +19,6 @@ import java.util.function.UnaryOperator;
 final class Protection extends Chapter {
     private static final int SIZE = 4096;
 
-    /** A way to access a range. */
-    private enum Verb {
-        WRITE,
-        READ,
-        ATOMIC,
-        FETCH
-    }
-
     @Check(needs = RMA)
     void aWrongKeyIsRefused() {
         refuses(Access.values(), region -> new Remote(region.address(), 8, region.key() ^ 0x55), Verb.values());
@@ -59,7 +51,7 @@ final class Protection extends Chapter {
         for (Memory memory : memories()) {
             Remote region = far.call(n -> n.expose(memory, SIZE));
             // Once with success, so that whatever the initiator keeps about the region is stale.
-            near.ok(near.post(near.reading(near.block(8), region.part(0, 8))));
+            near.read(region.part(0, 8));
             far.run(n -> n.last(MemoryRegion.class).close());
             assertDenied(Verb.WRITE, region.part(0, 8));
         }
@@ -69,18 +61,17 @@ final class Protection extends Chapter {
     void memoryRegisteredAgainAtTheSameAddressIsFreshAndTheOldKeyIsRefused() {
         for (Memory memory : memories()) {
             Remote old = far.call(n -> n.expose(memory, SIZE));
-            Block copy = near.block(SIZE);
-            near.ok(near.post(near.reading(copy, old)));
+            Block copy = near.read(old);
             Remote again = far.call(n -> {
                 n.last(MemoryRegion.class).close();
                 n.exposed.fill(5);
                 return Remote.of(
                         n.own(n.domain.register(n.exposed.buffer(), n.exposed.offset(), SIZE, Access.values())));
             });
-            near.ok(near.post(near.reading(copy, again)));
+            near.complete(near.reading(copy, again));
             copy.assertHolds(5);
             // So that a write by the old key would show.
-            near.ok(near.post(near.writing(near.block(SIZE), again)));
+            near.complete(near.writing(near.block(SIZE), again));
             assertDenied(Verb.WRITE, old.part(0, 8));
         }
     }
@@ -110,12 +101,7 @@ final class Protection extends Chapter {
         exchange();
         settleBoth();
         Block local = near.block(range.length()).fill(1);
-        Operation operation = switch (verb) {
-            case WRITE -> near.writing(local, range);
-            case READ -> near.reading(local, range);
-            case ATOMIC -> Atomics.adding(near, range, 1);
-            case FETCH -> Atomics.adding(near, range, 1).result(local.buffer(), local.offset());
-        };
+        Operation operation = verb.of(near, local, range);
         boolean noErrorFrame = lacksErrorFrame();
         if (noErrorFrame && verb == Verb.WRITE && near.has(COMPLETION_LEVELS)) {
             operation.completeAt(CompletionLevel.DELIVERY);

@@ -9,8 +9,6 @@ import io.weft.api.Endpoint;
 import io.weft.api.EndpointType;
 import io.weft.api.ErrorCode;
 import io.weft.api.MemoryRegion;
-import io.weft.api.Operation;
-import io.weft.api.internal.Kind;
 import io.weft.testing.Deadline;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -31,26 +29,26 @@ final class RegionClosing extends Chapter {
     @Check(needs = RMA)
     void noLaterByteIsRead() {
         for (Memory memory : Memory.values()) {
-            closesAmid(Kind.READ, memory, false);
+            closesAmid(Verb.READ, memory, false);
         }
     }
 
     @Check(needs = RMA)
     void noByteIsWrittenLater() {
         for (Memory memory : Memory.values()) {
-            closesAmid(Kind.WRITE, memory, false);
+            closesAmid(Verb.WRITE, memory, false);
         }
     }
 
     @Check(needs = {RMA, ATOMICS})
     void noAtomicIsAppliedLater() {
-        closesAmid(Kind.ATOMIC, Memory.ALLOCATED, false);
+        closesAmid(Verb.ATOMIC, Memory.ALLOCATED, false);
     }
 
     @Check(needs = RMA, needsProcess = true)
     void aPausedPeerReachesNothingWhenItGoesOn() {
-        closesAmid(Kind.READ, Memory.ALLOCATED, true);
-        closesAmid(Kind.WRITE, Memory.ALLOCATED, true);
+        closesAmid(Verb.READ, Memory.ALLOCATED, true);
+        closesAmid(Verb.WRITE, Memory.ALLOCATED, true);
     }
 
     @Check(needs = RMA, on = EndpointType.RELIABLE_DATAGRAM, needsProcess = true)
@@ -64,7 +62,7 @@ final class RegionClosing extends Chapter {
         Future<?> accesses = far.start(n -> {
             long watcher = n.peer;
             n.meet(address);
-            accessUntilRefused(n, Kind.READ, region, watcher);
+            accessUntilRefused(n, Verb.READ, region, watcher);
         });
         near.ok(flowing);
         Future<?> resumed = far.pause(PAUSE);
@@ -78,12 +76,12 @@ final class RegionClosing extends Chapter {
         skipIf(Deviation.LATE_ACCESS, "the library finishes the accesses under way");
     }
 
-    private void closesAmid(Kind kind, Memory memory, boolean paused) {
+    private void closesAmid(Verb verb, Memory memory, boolean paused) {
         assumeStoppable();
         Remote region = near.expose(memory, SIZE);
         near.exposed.fill(BEFORE);
         long flowing = near.expect(1);
-        Future<ErrorCode> accesses = far.begun(n -> accessUntilRefused(n, kind, region, n.peer));
+        Future<ErrorCode> accesses = far.begun(n -> accessUntilRefused(n, verb, region, n.peer));
         near.ok(flowing);
         Future<?> resumed = paused ? far.pause(PAUSE) : accesses;
         near.last(MemoryRegion.class).close();
@@ -101,11 +99,11 @@ final class RegionClosing extends Chapter {
     }
 
     /** Keeps accesses under way, tells the watcher once they flow, and returns how the first that failed did. */
-    private static ErrorCode accessUntilRefused(Node n, Kind kind, Remote region, long watcher) {
+    private static ErrorCode accessUntilRefused(Node n, Verb verb, Remote region, long watcher) {
         byte[] original = n.block(Memory.HEAP, SIZE).fill(BEFORE).bytes();
         ArrayDeque<Pending> pending = new ArrayDeque<>();
         while (pending.size() < DEPTH) {
-            pending.add(post(n, kind, region, n.block(Memory.ALLOCATED, SIZE)));
+            pending.add(post(n, verb, region, n.block(Memory.ALLOCATED, SIZE)));
         }
         List<ErrorCode> refusals = new ArrayList<>();
         long told = 0;
@@ -115,13 +113,13 @@ final class RegionClosing extends Chapter {
             if (code != null) {
                 refusals.add(code);
             }
-            if (kind == Kind.READ && code == null) {
+            if (verb == Verb.READ && code == null) {
                 access.local.assertHolds(BEFORE);
-            } else if (kind == Kind.READ) {
+            } else if (verb == Verb.READ) {
                 access.local.assertHoldsOnlyPartsOf(original);
             }
             if (refusals.isEmpty()) {
-                pending.add(post(n, kind, region, access.local));
+                pending.add(post(n, verb, region, access.local));
             }
             if (told == 0) {
                 told = n.post(n.block(1).addTo(n.op.send(watcher)));
@@ -132,12 +130,8 @@ final class RegionClosing extends Chapter {
         return refusals.get(0);
     }
 
-    private static Pending post(Node n, Kind kind, Remote region, Block local) {
-        Operation access = switch (kind) {
-            case READ -> n.reading(Block.within(local.buffer()), region);
-            case WRITE -> n.writing(local, region);
-            default -> Atomics.adding(n, region.part(0, Long.BYTES), 1);
-        };
-        return new Pending(n.post(access), local);
+    private static Pending post(Node n, Verb verb, Remote region, Block local) {
+        Block prepared = verb == Verb.READ ? Block.within(local.buffer()) : local;
+        return new Pending(n.post(verb.of(n, prepared, region)), local);
     }
 }

@@ -46,12 +46,10 @@ final class RemoteMemory extends Chapter {
             near.retry(() -> endpoint.read(to.buffer(), to.offset(), size, near.peer, address, region.key(), 2));
             near.ok(1).assertFlags(CompletionFlags.WRITE).assertLength(size);
             near.ok(2).assertFlags(CompletionFlags.READ).assertLength(size);
-            to.assertHolds(size);
-            to.assertAlone();
+            to.assertHoldsAlone(size);
             far.run(n -> {
                 n.assertNoMore("completions at the target");
-                n.exposed.part(5, size).assertHolds(size);
-                n.exposed.part(5, size).assertAlone();
+                n.exposed.part(5, size).assertHoldsAlone(size);
             });
         }
     }
@@ -81,9 +79,7 @@ final class RemoteMemory extends Chapter {
             Remote remote = far.call(n -> n.expose(memory, 30_000));
             for (int seed : new int[] {1, 2}) {
                 far.run(n -> n.exposed.fill(seed));
-                Block block = near.block(30_000);
-                near.ok(near.post(near.reading(block, remote)));
-                block.assertHolds(seed);
+                near.read(remote).assertHolds(seed);
             }
         }
     }
@@ -102,7 +98,7 @@ final class RemoteMemory extends Chapter {
                 for (int i = ranges - 1; i >= 0; i--) {
                     region.part(i * (piece + 8), piece).addTo(operation);
                 }
-                near.ok(near.post(operation));
+                near.complete(operation);
             }
             to.assertHolds(1);
             far.run(n -> {
@@ -122,7 +118,7 @@ final class RemoteMemory extends Chapter {
         Remote remote = far.call(n -> n.expose(Memory.DIRECT, size));
         Block block = near.block(size).fill(1);
         near.post(near.writing(block, remote).inject().silent());
-        near.ok(near.post(near.reading(block.fill(2), remote)));
+        near.complete(near.reading(block.fill(2), remote));
         block.assertHolds(1);
     }
 
@@ -146,7 +142,7 @@ final class RemoteMemory extends Chapter {
     void deliveryMeansTheDataIsInTheRegion() {
         for (int size : fewSizes()) {
             Remote remote = near.expose(Memory.DIRECT, size);
-            far.run(n -> n.ok(n.post(n.writing(n.block(size).fill(1), remote).completeAt(CompletionLevel.DELIVERY))));
+            far.run(n -> n.complete(n.writing(n.block(size).fill(1), remote).completeAt(CompletionLevel.DELIVERY)));
             near.exposed.assertHolds(1);
         }
     }
@@ -187,9 +183,7 @@ final class RemoteMemory extends Chapter {
         assertThat(keyed).isEqualTo(new Remote(0, 64, 0x5eed));
         assertThat(virtual.address()).isNotZero();
         for (Remote region : List.of(keyed, virtual)) {
-            Block block = near.block(16);
-            near.ok(near.post(near.reading(block, region.part(8, 16))));
-            block.assertHolds(1, 8);
+            near.read(region.part(8, 16)).assertHolds(1, 8);
         }
     }
 

@@ -58,9 +58,7 @@ final class Truncation extends Chapter {
         Done done = near.failed(context, ErrorCode.TRUNCATED).assertLength(room);
         assertThat(done.messageLength()).as("true length in %s", done).isEqualTo(size);
         assertThat(done.has(CompletionFlags.RECEIVE)).isTrue();
-        Block target = near.target(context);
-        target.assertHolds(size);
-        target.assertAlone();
+        near.target(context).assertHoldsAlone(size);
         return done;
     }
 }
