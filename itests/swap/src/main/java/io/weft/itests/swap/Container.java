@@ -56,7 +56,6 @@ public final class Container implements AutoCloseable {
         program = Command.java(options, Boot.class.getName(), Jars.closure(bundles))
                 .under(wrapper)
                 .in(folder)
-                .with(setup.environment())
                 .loggingTo(folder.resolve("log"))
                 .start();
     }

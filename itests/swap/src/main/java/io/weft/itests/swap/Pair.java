@@ -72,7 +72,7 @@ public final class Pair implements AutoCloseable {
     /** Starts traffic, and waits until it flows on the swapped provider. */
     public void begin(Load load) throws Exception {
         for (Container side : both()) {
-            contacts.add(side.node().open(setup.local(), setup.settings()));
+            contacts.add(side.node().open("weft://127.0.0.1:0", setup.settings()));
         }
         left().node().begin(contactOf(right()), load, seed);
         right().node().begin(contactOf(left()), load, seed);

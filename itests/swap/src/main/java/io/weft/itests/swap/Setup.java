@@ -13,9 +13,7 @@ import java.util.stream.Stream;
  * @param rail the name by which link knows it
  * @param others more bundles; fragments and imports follow by themselves
  * @param settings the endpoints' settings
- * @param environment variables for the processes
  * @param jvmOptions options for their JVMs
- * @param local where the endpoints listen
  */
 public record Setup(
         Framework framework,
@@ -23,24 +21,14 @@ public record Setup(
         String rail,
         List<String> others,
         Map<String, String> settings,
-        Map<String, String> environment,
-        List<String> jvmOptions,
-        String local) {
+        List<String> jvmOptions) {
     /** Felix, with that provider as link's only rail. */
     public static Setup of(String bundle, String rail) {
-        return new Setup(
-                Framework.FELIX,
-                bundle,
-                rail,
-                List.of(),
-                Map.of("link.rails", rail),
-                Map.of(),
-                List.of(),
-                "weft://127.0.0.1:0");
+        return new Setup(Framework.FELIX, bundle, rail, List.of(), Map.of("link.rails", rail), List.of());
     }
 
     public Setup on(Framework other) {
-        return new Setup(other, bundle, rail, others, settings, environment, jvmOptions, local);
+        return new Setup(other, bundle, rail, others, settings, jvmOptions);
     }
 
     /** Adds tcp as the second rail, which carries the traffic while the first is away. */
@@ -51,33 +39,21 @@ public record Setup(
     public Setup withBundles(String... symbolicNames) {
         List<String> all =
                 Stream.concat(others.stream(), Stream.of(symbolicNames)).toList();
-        return new Setup(framework, bundle, rail, all, settings, environment, jvmOptions, local);
+        return new Setup(framework, bundle, rail, all, settings, jvmOptions);
     }
 
     public Setup withSetting(String key, String value) {
-        return new Setup(framework, bundle, rail, others, plus(settings, key, value), environment, jvmOptions, local);
-    }
-
-    public Setup withEnvironment(String name, String value) {
-        return new Setup(framework, bundle, rail, others, settings, plus(environment, name, value), jvmOptions, local);
+        Map<String, String> all = new HashMap<>(settings);
+        all.put(key, value);
+        return new Setup(framework, bundle, rail, others, Map.copyOf(all), jvmOptions);
     }
 
     public Setup withJvmOption(String option) {
         List<String> all = Stream.concat(jvmOptions.stream(), Stream.of(option)).toList();
-        return new Setup(framework, bundle, rail, others, settings, environment, all, local);
+        return new Setup(framework, bundle, rail, others, settings, all);
     }
 
     public Setup withProperty(String name, String value) {
         return withJvmOption("-D" + name + "=" + value);
-    }
-
-    public Setup withLocal(String address) {
-        return new Setup(framework, bundle, rail, others, settings, environment, jvmOptions, address);
-    }
-
-    private static Map<String, String> plus(Map<String, String> some, String key, String value) {
-        Map<String, String> all = new HashMap<>(some);
-        all.put(key, value);
-        return Map.copyOf(all);
     }
 }
