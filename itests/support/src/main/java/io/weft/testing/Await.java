@@ -23,10 +23,16 @@ public final class Await {
 
     /** Collects garbage until the condition holds. */
     public static void collected(String what, Callable<Boolean> condition) {
-        until(what, () -> {
+        collected(what, condition, holds -> holds);
+    }
+
+    /** Collects garbage before each look of the probe. */
+    public static <T> void collected(String what, Callable<T> probe, Predicate<? super T> condition) {
+        Callable<T> afterCollecting = () -> {
             System.gc();
-            return condition.call();
-        });
+            return probe.call();
+        };
+        until(what, afterCollecting, condition);
     }
 
     /** Returns the probe's first value that meets the condition, or fails with its last. */

@@ -70,6 +70,11 @@ final class Platform implements BeforeEachCallback, AfterEachCallback {
         return deployer.install(release(symbolicName).hostFirst());
     }
 
+    /** Updates the bundles of these jars, and then refreshes them. */
+    void update(List<Path> jars) throws Exception {
+        deployer.refresh(deployer.update(jars));
+    }
+
     /** Starts an empty bundle, whose context stands for an application's. */
     Bundle application(String name) throws Exception {
         Manifest manifest = new Manifest();
@@ -85,13 +90,7 @@ final class Platform implements BeforeEachCallback, AfterEachCallback {
     }
 
     void awaitOldLoadersCollected() throws Exception {
-        Await.until(
-                "the old class loaders are collected",
-                () -> {
-                    System.gc();
-                    return deployer.staleLoaders();
-                },
-                List::isEmpty);
+        Await.collected("the old class loaders are collected", deployer::staleLoaders, List::isEmpty);
     }
 
     @Override

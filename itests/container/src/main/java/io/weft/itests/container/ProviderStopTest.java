@@ -128,8 +128,7 @@ class ProviderStopTest extends InFramework {
                 platform.deployer.bundle(bundle).stop();
                 running.get();
             }
-            platform.deployer.refresh(platform.deployer.update(
-                    Platform.release(bundle).as("100.0.0", folder).fragmentsFirst()));
+            platform.update(Platform.release(bundle).as("100.0.0", folder).fragmentsFirst());
             running.get();
         } finally {
             running.cancel(true);

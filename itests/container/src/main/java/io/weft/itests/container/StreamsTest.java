@@ -10,13 +10,11 @@ import io.weft.api.stream.StreamEndpoint;
 import io.weft.api.stream.StreamListener;
 import io.weft.api.stream.StreamOptions;
 import io.weft.api.stream.Streams;
-import io.weft.itests.swap.agent.Release;
 import io.weft.testing.Await;
 import java.io.InputStream;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.net.SocketException;
-import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
@@ -27,23 +25,13 @@ import java.util.concurrent.atomic.AtomicInteger;
 import javax.net.ServerSocketFactory;
 import javax.net.SocketFactory;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
-import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.osgi.framework.Bundle;
 
 /** Streams and their socket services, while bundles come and go. */
-@Timeout(180)
-class StreamsTest {
+class StreamsTest extends InFramework {
     private static final String RSTREAM = "io.weft.provider.rstream";
-
-    @RegisterExtension
-    final Platform platform = new Platform();
-
-    @TempDir
-    Path folder;
 
     private record Pair(Domain domain, StreamEndpoint writer, StreamEndpoint reader) implements AutoCloseable {
         static Pair on(String provider) throws Exception {
@@ -107,8 +95,9 @@ class StreamsTest {
                 shm.stop();
                 awaitTraffic(pair, "tcp", checked, reading);
                 shm.start();
-                Release next = Platform.release(RSTREAM).as("10" + round + ".0.0", folder);
-                platform.deployer.refresh(platform.deployer.update(next.hostFirst()));
+                platform.update(Platform.release(RSTREAM)
+                        .as("10" + round + ".0.0", folder)
+                        .hostFirst());
             }
             awaitTraffic(pair, "shm", checked, reading);
             platform.awaitOldLoadersCollected();
@@ -162,8 +151,7 @@ class StreamsTest {
             Streams.newOutputStream(pair.writer).write(block(1));
             Await.until("the bytes arrive", pair.reader::readable, count -> count == block(1).length);
             rstream.get(0).stop();
-            platform.deployer.refresh(platform.deployer.update(
-                    Platform.release(RSTREAM).as("100.0.0", folder).hostFirst()));
+            platform.update(Platform.release(RSTREAM).as("100.0.0", folder).hostFirst());
             platform.awaitOldLoadersCollected();
             InputStream input = Streams.newInputStream(pair.reader);
             assertThat(input.readNBytes(block(1).length)).isEqualTo(block(1));
