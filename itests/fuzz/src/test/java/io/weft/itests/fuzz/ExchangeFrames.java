@@ -36,7 +36,7 @@ public final class ExchangeFrames {
         owed.addAll(List.of(clear, bare(RESULT, 1, 8), bare(REPLY, 1, 0), bare(REPLY, 2, 0), bare(REPLY, 3, 0)));
     }
 
-    private static Header bare(int kind, int id, int length) {
+    public static Header bare(int kind, int id, int length) {
         Header frame = new Header();
         frame.kind = kind;
         frame.id = id;
@@ -115,17 +115,20 @@ public final class ExchangeFrames {
         Header frame = request(Header.MESSAGE, pack.bytes.length);
         frame.flags |= Packed.FLAGS;
         frame.data = pack.count;
-        int size = HeaderCodec.size(frame);
-        ByteBuffer bytes = ByteBuffer.allocate(size + frame.length).order(ByteOrder.LITTLE_ENDIAN);
-        HeaderCodec.write(frame, bytes, 0);
-        return Fuzzing.damage(data, bytes.put(size, pack.bytes).array());
+        return Fuzzing.damage(data, join(frame, pack.bytes));
     }
 
     /** The header, with its bytes if they are within the eager limit. */
     public byte[] encode(Header frame) {
         int inline = frame.length >= 0 && frame.length <= eagerLimit ? frame.length : 0;
-        ByteBuffer bytes = ByteBuffer.allocate(HeaderCodec.size(frame) + inline).order(ByteOrder.LITTLE_ENDIAN);
+        return Fuzzing.damage(data, join(frame, new byte[inline]));
+    }
+
+    /** A header with those bytes behind it. */
+    public static byte[] join(Header frame, byte[] payload) {
+        int size = HeaderCodec.size(frame);
+        ByteBuffer bytes = ByteBuffer.allocate(size + payload.length).order(ByteOrder.LITTLE_ENDIAN);
         HeaderCodec.write(frame, bytes, 0);
-        return Fuzzing.damage(data, bytes.array());
+        return bytes.put(size, payload).array();
     }
 }

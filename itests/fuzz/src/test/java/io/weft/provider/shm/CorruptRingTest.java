@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.weft.api.ErrorCode;
 import io.weft.api.Event;
 import io.weft.api.Hints;
+import io.weft.itests.fuzz.ExchangeFrames;
 import io.weft.itests.fuzz.Fuzzing;
 import io.weft.spi.Header;
-import io.weft.spi.support.HeaderCodec;
 import io.weft.testing.Station;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -26,13 +26,8 @@ class CorruptRingTest {
     }
 
     private static Named<byte[]> frame(String name, int kind, int length, int id) {
-        Header header = new Header();
-        header.kind = kind;
-        header.length = length;
-        header.id = id;
-        ByteBuffer bytes = ByteBuffer.allocate(HeaderCodec.size(header)).order(ByteOrder.LITTLE_ENDIAN);
-        HeaderCodec.write(header, bytes, 0);
-        return Named.of(name, RawShmPeer.record(Records.FRAME, 0, bytes.array()));
+        byte[] header = ExchangeFrames.join(ExchangeFrames.bare(kind, id, length), new byte[0]);
+        return Named.of(name, RawShmPeer.record(Records.FRAME, 0, header));
     }
 
     static Stream<Named<byte[]>> badRecords() {
