@@ -18,8 +18,7 @@ class ConfigurationTest {
 
     @Test
     void trafficFollowsTheRailsAndTheirOrderWithoutLoss() throws Exception {
-        rig.connect();
-        rig.sendUntilOn("shm");
+        rig.connectOn("shm");
         for (String rails : List.of("tcp, shm", "shm, tcp", "tcp", "shm")) {
             rig.sendAround(() -> rig.platform.configure(Map.of("link.rails", rails)));
             rig.sendUntilOn(rails.substring(0, 3));

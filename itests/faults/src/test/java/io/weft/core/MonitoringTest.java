@@ -47,8 +47,7 @@ class MonitoringTest {
     }
 
     private void sendAcrossASwap() {
-        rig.connect();
-        rig.sendUntilOn("shm");
+        rig.connectOn("shm");
         rig.sendAround(() -> rig.uninstall("shm"));
         rig.sendUntilOn("tcp");
     }
@@ -135,8 +134,7 @@ class MonitoringTest {
         try (var binder = new WeftMeters(rig.registry)) {
             binder.bindTo(refusing);
             binder.bindTo(meters);
-            rig.connect();
-            rig.sendUntilOn("shm");
+            rig.connectOn("shm");
             Await.until("a meter is refused", () -> refusals.get() > 0);
             rig.sendAround(() -> {});
             awaitAllSent("weft.sent.messages");
@@ -153,8 +151,7 @@ class MonitoringTest {
                     throw new OutOfMemoryError("thrown on purpose");
                 }
             });
-            rig.connect();
-            rig.sendUntilOn("shm");
+            rig.connectOn("shm");
             Await.until("a meter fails", () -> failures.get() > 0);
             rig.sendAround(() -> {});
             awaitAllSent("weft.peer.sent.messages");

@@ -83,8 +83,7 @@ class RailChoiceTest {
     void aRailThatHasMetOnlyAModelIsUsedOnlyByName() throws Exception {
         install("model", Offer.RANK_RDMA, Set.of(Offer.Trait.MODEL_ONLY));
         install("sockets", Offer.RANK_TCP, null);
-        rig.connect();
-        rig.sendUntilOn("sockets");
+        rig.connectOn("sockets");
         assertThat(listened).containsExactly("sockets");
         assertThat(rig.registry.providers())
                 .filteredOn(status -> status.evidence().contains("only when link.rails names it"))
@@ -102,8 +101,7 @@ class RailChoiceTest {
         install("card", Offer.RANK_RDMA + 1, Set.of());
         install("samecard", Offer.RANK_RDMA, Set.of());
         install("sockets", Offer.RANK_TCP, null);
-        rig.connect();
-        rig.sendUntilOn("card");
+        rig.connectOn("card");
         assertThat(dialled).containsExactlyInAnyOrder("card", "sockets");
 
         rig.platform.configure(Map.of("link.rails", "card, samecard"));

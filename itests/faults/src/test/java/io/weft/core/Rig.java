@@ -67,10 +67,12 @@ public final class Rig implements AutoCloseable {
                 .value();
     }
 
-    void connect() {
+    /** Opens the two endpoints, and sends until the traffic is on that rail. */
+    void connectOn(String rail) {
         sender = new Station(registry.openEndpoint(Hints.any()));
         receiver = new Station(registry.openEndpoint(Hints.any()));
         sender.meet(receiver.address());
+        sendUntilOn(rail);
     }
 
     void disconnect() {

@@ -18,6 +18,7 @@ import io.weft.health.WeftHealthCheck;
 import io.weft.kit.LogsErrors;
 import io.weft.testing.Await;
 import io.weft.testing.Keys;
+import io.weft.testing.Station;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
@@ -86,15 +87,12 @@ class SecuritySettingsTest {
         return rig.registry.openEndpoint(Hints.any());
     }
 
-    private static Event outcome(Endpoint endpoint) throws InterruptedException {
-        while (true) {
-            Event event = endpoint.events().poll(PATIENCE);
-            assertThat(event).isNotNull();
-            if (event instanceof Event.PeerDown
-                    || (event instanceof Event.RouteChanged change && change.route() != null)) {
-                return event;
-            }
-        }
+    private static Event outcome(Endpoint endpoint) {
+        return new Station(endpoint)
+                .event(
+                        Event.class,
+                        event -> event instanceof Event.PeerDown
+                                || (event instanceof Event.RouteChanged change && change.route() != null));
     }
 
     private Endpoint call(Hints hints, Address listener) {
@@ -104,9 +102,8 @@ class SecuritySettingsTest {
     }
 
     /** Whether a caller gets as far as a rail. */
-    private boolean admits(Endpoint listener, Hints hints) throws InterruptedException {
-        Endpoint caller = call(hints, listener.address());
-        return outcome(caller) instanceof Event.RouteChanged;
+    private boolean admits(Endpoint listener, Hints hints) {
+        return outcome(call(hints, listener.address())) instanceof Event.RouteChanged;
     }
 
     /** As a tool that keeps the file's time does. */
@@ -237,8 +234,7 @@ class SecuritySettingsTest {
     void eachHandshakeReadsTheSecretsFile() throws Exception {
         Path file = Files.writeString(folder.resolve("secret"), OLD);
         rig.platform.configure(Map.of("link.secret", "", "link.secret.file", file.toString()));
-        rig.connect();
-        rig.sendUntilOn("tcp");
+        rig.connectOn("tcp");
         Endpoint listener = listen();
         overwrite(file, NEW.getBytes(StandardCharsets.UTF_8));
         assertThat(admits(listener, PLAIN)).isFalse();
@@ -267,8 +263,7 @@ class SecuritySettingsTest {
     void anUnusableKeyStoreIsAFaultUntilItIsCorrected(String harm) throws Exception {
         Path store = Files.copy(first, folder.resolve("keys.p12"));
         rig.platform.configure(tls(store));
-        rig.connect();
-        rig.sendUntilOn("tcp");
+        rig.connectOn("tcp");
         Endpoint listener = listen();
         Files.delete(store);
         switch (harm) {

@@ -4,12 +4,18 @@ import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 import static org.openjdk.jcstress.annotations.Expect.FORBIDDEN;
 
 import org.openjdk.jcstress.annotations.Actor;
+import org.openjdk.jcstress.annotations.JCStressMeta;
 import org.openjdk.jcstress.annotations.JCStressTest;
 import org.openjdk.jcstress.annotations.Outcome;
 import org.openjdk.jcstress.annotations.State;
 import org.openjdk.jcstress.infra.results.II_Result;
 
 /** The gate lets one thread in at a time, and shows it all that the last one wrote. */
+@Outcome(
+        id = {"1, 2", "2, 1"},
+        expect = ACCEPTABLE,
+        desc = "One after the other")
+@Outcome(expect = FORBIDDEN, desc = "Both inside, or a stale read")
 public final class GateStress {
     private GateStress() {}
 
@@ -26,11 +32,7 @@ public final class GateStress {
 
     @JCStressTest
     @State
-    @Outcome(
-            id = {"1, 2", "2, 1"},
-            expect = ACCEPTABLE,
-            desc = "One after the other")
-    @Outcome(expect = FORBIDDEN, desc = "Both inside, or a stale read")
+    @JCStressMeta(GateStress.class)
     public static class Exclusion {
         private final Guarded guarded = new Guarded();
 
@@ -49,11 +51,7 @@ public final class GateStress {
 
     @JCStressTest
     @State
-    @Outcome(
-            id = {"1, 2", "2, 1"},
-            expect = ACCEPTABLE,
-            desc = "One after the other")
-    @Outcome(expect = FORBIDDEN, desc = "Both inside, or a stale read")
+    @JCStressMeta(GateStress.class)
     public static class SwapExclusion {
         private final Guarded guarded = new Guarded();
 

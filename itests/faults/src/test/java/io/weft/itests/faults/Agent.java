@@ -7,6 +7,7 @@ import io.weft.api.Weft;
 import io.weft.api.WeftException;
 import io.weft.api.stream.Streams;
 import io.weft.testing.Bytes;
+import io.weft.testing.ThisProcess;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -121,10 +122,8 @@ final class Agent {
     /** Writes from a shutdown hook, once Weft's own has had its turn. */
     private void writeLast(String[] words) {
         try {
-            for (Thread other : Thread.getAllStackTraces().keySet()) {
-                if (other.getName().equals("weft-exit")) {
-                    other.join();
-                }
+            for (Thread exit : ThisProcess.threads("weft-exit")) {
+                exit.join();
             }
             socket.getOutputStream().write(Bytes.content(number(words, 1), number(words, 2)));
         } catch (IOException | InterruptedException fault) {

@@ -12,6 +12,9 @@ import java.util.function.Predicate;
 /** A JVM that takes orders, a line each. Closing it kills it, and fails if it logged an error. Not thread-safe. */
 final class Child extends Program {
     static final String DONE = "done ";
+    /** That of the endpoint which it opened last. */
+    Address address;
+
     private Predicate<String> tolerated = line -> false;
 
     /** The wrapper is a command, such as {@code unshare}, that ends by executing the rest of its arguments. */
@@ -50,7 +53,14 @@ final class Child extends Program {
     }
 
     Address open(Object... words) {
-        return Address.parse(ask("open", words));
+        address = Address.parse(ask("open", words));
+        return address;
+    }
+
+    /** Sends messages, numbered from 0, and has the other agent check them. */
+    void pass(Child receiver, int count, int size, Courier.Memory memory) {
+        ask("send", 0, count, size, memory, receiver.address);
+        receiver.ask("expect", 0, count, size, memory);
     }
 
     /** Lets the errors pass that are logged with this text. */

@@ -191,8 +191,7 @@ class ClosingTest {
                 Child sender = Child.agent(List.of(), "-Dweft.efa.shm=false")) {
             Address address = receiver.open(provider);
             sender.open(provider);
-            sender.ask("send", 0, 1, SIZE, HEAP, address);
-            receiver.ask("expect", 0, 1, SIZE, HEAP);
+            sender.pass(receiver, 1, SIZE, HEAP);
             receiver.pause();
             sender.ask("send", 1, 10, SIZE, HEAP, address);
             sender.ask("finish");

@@ -3,7 +3,6 @@ package io.weft.itests.faults;
 import static io.weft.itests.faults.Courier.Memory.HEAP;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.weft.api.Address;
 import io.weft.api.Event;
 import io.weft.testing.Command;
 import java.nio.file.Path;
@@ -31,12 +30,14 @@ class ContainersTest {
     void twoThatShareTheSocketFolderPassEveryKindOfMessageAndNoticeADeath(String namespaces) {
         try (Child left = container(namespaces);
                 Child right = container(namespaces)) {
-            Address leftAddress = left.open("shm");
-            Address rightAddress = right.open("shm");
+            left.open("shm");
+            right.open("shm");
             for (Courier.Memory memory : Courier.Memory.values()) {
                 for (int size : SIZES) {
-                    pass(left, right, rightAddress, size, memory);
-                    pass(right, left, leftAddress, size, memory);
+                    left.pass(right, 3, size, memory);
+                    left.ask("finish");
+                    right.pass(left, 3, size, memory);
+                    right.ask("finish");
                 }
             }
             if (namespaces.contains(OWN_PIDS)) {
@@ -47,12 +48,6 @@ class ContainersTest {
             left.kill();
             assertThat(right.ask("down")).isEqualTo("DISCONNECTED");
         }
-    }
-
-    private static void pass(Child sender, Child receiver, Address to, int size, Courier.Memory memory) {
-        sender.ask("send", 0, 3, size, memory, to);
-        receiver.ask("expect", 0, 3, size, memory);
-        sender.ask("finish");
     }
 
     @Test

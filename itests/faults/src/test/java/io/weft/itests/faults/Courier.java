@@ -7,7 +7,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.weft.api.Address;
 import io.weft.api.CompletionFlags;
 import io.weft.api.Endpoint;
+import io.weft.api.EndpointOptions;
 import io.weft.api.Hints;
+import io.weft.api.Weft;
 import io.weft.api.WeftException;
 import io.weft.core.Rig;
 import io.weft.testing.Bytes;
@@ -53,10 +55,20 @@ public final class Courier extends Station {
         return Hints.any().withProvider(provider).withSetting("link.secret", SECRET);
     }
 
+    /** An endpoint that reads every message as a view. */
+    static Endpoint viewing(Hints hints) {
+        return Weft.registry()
+                .openEndpoint(hints, domain -> EndpointOptions.defaults().withViews(domain.openViewQueue()));
+    }
+
+    private ByteBuffer memory(Memory kind, int size) {
+        return memory(kind.name().toLowerCase(Locale.ROOT), size);
+    }
+
     /** Posts messages, whose tags count up from the first. */
     void send(Address to, int first, int count, int size, Memory memory) {
         meet(to);
-        ByteBuffer buffer = memory(memory.name().toLowerCase(Locale.ROOT), count * size);
+        ByteBuffer buffer = memory(memory, count * size);
         for (int i = 0; i < count; i++) {
             buffer.put(i * size, Bytes.content(first + i, size));
             assertAccepted(endpoint.sendTagged(buffer, i * size, size, peer, first + i, first + i));
@@ -73,10 +85,7 @@ public final class Courier extends Station {
     /** Receives the next messages, whatever their tags. */
     void expect(int first, int count, int size, Memory memory) {
         ByteBuffer buffer = incoming.compute(
-                memory,
-                (any, kept) -> kept != null && kept.capacity() >= size
-                        ? kept
-                        : memory(memory.name().toLowerCase(Locale.ROOT), size));
+                memory, (any, kept) -> kept != null && kept.capacity() >= size ? kept : memory(memory, size));
         for (int number = first; number < first + count; number++) {
             assertAccepted(endpoint.receiveTagged(buffer, 0, size, Endpoint.ANY_PEER, 0, -1, 0));
             Done done = Stream.generate(this::completeOne)

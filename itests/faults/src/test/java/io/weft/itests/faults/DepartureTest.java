@@ -41,8 +41,7 @@ class DepartureTest {
             Address address = receiver.open("shm");
             try (Child sender = Child.agent()) {
                 sender.open("shm");
-                sender.ask("send", 0, 1, 8, HEAP, address);
-                receiver.ask("expect", 0, 1, 8, HEAP);
+                sender.pass(receiver, 1, 8, HEAP);
                 receiver.pause();
                 sender.ask("send", 1, 1, 4096, ALLOCATED, address);
                 sender.ask("send", 2, 5, 8, HEAP, address);
@@ -63,8 +62,7 @@ class DepartureTest {
                 Child sender = Child.agent(neverReaped)) {
             Address address = receiver.open("shm");
             sender.open("shm");
-            sender.ask("send", 0, 1, size, Courier.Memory.DIRECT, address);
-            receiver.ask("expect", 0, 1, size, Courier.Memory.DIRECT);
+            sender.pass(receiver, 1, size, Courier.Memory.DIRECT);
             receiver.ask("post", size);
             receiver.pause();
             sender.ask("send", 1, 1, size, Courier.Memory.DIRECT, address);

@@ -23,20 +23,19 @@ class HostileHostTest {
 
     private static void talkToItself(Child child, String... providers) {
         for (String provider : providers) {
-            Address self = child.open(provider);
+            child.open(provider);
             for (int size : SIZES) {
-                child.ask("send", 0, 3, size, ALLOCATED, self);
-                child.ask("expect", 0, 3, size, ALLOCATED);
+                child.pass(child, 3, size, ALLOCATED);
             }
             child.ask("finish");
         }
     }
 
-    private static void exchange(Courier station, Child child, Address childAddress, Courier.Memory memory) {
+    private static void exchange(Courier station, Child child, Courier.Memory memory) {
         for (int size : SIZES) {
             child.ask("send", 0, 3, size, memory, station.address());
             station.expect(0, 3, size, memory);
-            station.send(childAddress, 0, 3, size, memory);
+            station.send(child.address, 0, 3, size, memory);
             child.ask("expect", 0, 3, size, memory);
         }
         child.ask("finish");
@@ -107,9 +106,9 @@ class HostileHostTest {
     void aPeerThatMayNotLookIntoThisProcessGetsEverythingThroughTheRing(String provider) throws Exception {
         try (Courier station = new Courier(Courier.hints(provider).withSetting("link.rails", "shm"));
                 Child child = Child.agent(List.of("unshare", "--map-current-user"))) {
-            Address address = child.open(provider);
-            exchange(station, child, address, DIRECT);
-            exchange(station, child, address, ALLOCATED);
+            child.open(provider);
+            exchange(station, child, DIRECT);
+            exchange(station, child, ALLOCATED);
             assertThat(child.ask("counter", "shm.process.copies")).isEqualTo("0");
             assertThat(station.counter("shm.process.copies")).isPositive();
         }
@@ -124,7 +123,7 @@ class HostileHostTest {
                 Courier late = new Courier(Courier.hints(provider).withSetting("connect.timeout", "120s"));
                 Courier unknown = new Courier(provider)) {
             Address address = child.open(provider);
-            exchange(old, child, address, HEAP);
+            exchange(old, child, HEAP);
             child.ask("hoard");
 
             late.send(address, 100, 1, 8, HEAP);

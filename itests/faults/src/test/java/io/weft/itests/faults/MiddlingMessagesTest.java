@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.weft.api.Completions;
 import io.weft.api.Endpoint;
-import io.weft.api.EndpointOptions;
 import io.weft.api.Hints;
 import io.weft.api.Views;
 import io.weft.api.Weft;
@@ -53,9 +52,7 @@ class MiddlingMessagesTest {
     @ValueSource(strings = {"link", "tcp", "shm"})
     void aViewQueueTakesOneBehindMessagesThatFillTheirSendersShare(String provider) throws Exception {
         Hints hints = Courier.hints(provider).withSetting("unexpected.endpoint.limit", "32MiB");
-        try (Endpoint reader = Weft.registry()
-                        .openEndpoint(
-                                hints, domain -> EndpointOptions.defaults().withViews(domain.openViewQueue()));
+        try (Endpoint reader = Courier.viewing(hints);
                 Endpoint sender = Weft.registry().openEndpoint(hints)) {
             long peer = sender.addresses().insert(reader.address());
             for (int i = 0; i < WARM_UP; i++) {

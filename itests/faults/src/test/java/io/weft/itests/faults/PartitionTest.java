@@ -3,7 +3,6 @@ package io.weft.itests.faults;
 import static io.weft.itests.faults.Courier.Memory.HEAP;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.weft.api.Address;
 import io.weft.testing.Namespace;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
@@ -30,9 +29,6 @@ class PartitionTest {
     @AutoClose
     private Child right;
 
-    private Address leftAddress;
-    private Address rightAddress;
-
     private void connect(String provider, String timeout) {
         String[] options = {"-Dweft.peer.timeout=" + timeout, "-Dweft.link.rails=tcp"};
         left = Child.agent(leftHost.inside(), options);
@@ -41,12 +37,10 @@ class PartitionTest {
         leftHost.run("ip address add 192.0.2.1/24 dev cable; ip link set cable up");
         rightHost.run("ip address add 192.0.2.2/24 dev cable; ip link set cable up");
         String scheme = provider.equals("link") ? "weft" : provider;
-        leftAddress = left.open(provider, scheme + "://192.0.2.1:0");
-        rightAddress = right.open(provider, scheme + "://192.0.2.2:0");
-        left.ask("send", 0, 1, 8, HEAP, rightAddress);
-        right.ask("expect", 0, 1, 8, HEAP);
-        right.ask("send", 0, 1, 8, HEAP, leftAddress);
-        left.ask("expect", 0, 1, 8, HEAP);
+        left.open(provider, scheme + "://192.0.2.1:0");
+        right.open(provider, scheme + "://192.0.2.2:0");
+        left.pass(right, 1, 8, HEAP);
+        right.pass(left, 1, 8, HEAP);
     }
 
     /** Each side sends to a station that does not exist, so packets vanish and no sender is told. */
@@ -62,8 +56,8 @@ class PartitionTest {
 
     private void sendBothWays() {
         for (int size : SIZES) {
-            left.ask("send", 1, 5, size, HEAP, rightAddress);
-            right.ask("send", 1, 5, size, HEAP, leftAddress);
+            left.ask("send", 1, 5, size, HEAP, right.address);
+            right.ask("send", 1, 5, size, HEAP, left.address);
         }
     }
 
@@ -103,11 +97,11 @@ class PartitionTest {
     void everythingFailsAtTheDeadlineAndANewSessionStartsAfterTheHealing(String provider) throws Exception {
         connect(provider, "4s");
         cut();
-        left.ask("send", 1, 3, 1 << 20, HEAP, rightAddress);
+        left.ask("send", 1, 3, 1 << 20, HEAP, right.address);
         // Only tcp has no heartbeat, and so times only a peer that work waits for.
         List<Child> senders = provider.equals("tcp") ? List.of(left, right) : List.of(left);
         if (senders.contains(right)) {
-            right.ask("send", 1, 3, 1 << 20, HEAP, leftAddress);
+            right.ask("send", 1, 3, 1 << 20, HEAP, left.address);
         }
         for (Child sender : senders) {
             for (int send = 0; send < 3; send++) {

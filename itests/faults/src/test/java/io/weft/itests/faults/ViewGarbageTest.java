@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.sun.management.ThreadMXBean;
 import io.weft.api.Completions;
 import io.weft.api.Endpoint;
-import io.weft.api.EndpointOptions;
 import io.weft.api.Operation;
 import io.weft.api.Views;
 import io.weft.api.Weft;
@@ -26,9 +25,7 @@ class ViewGarbageTest {
         var threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
         var hints = Courier.hints(provider);
         try (Endpoint sender = Weft.registry().openEndpoint(hints);
-                Endpoint reader = Weft.registry()
-                        .openEndpoint(
-                                hints, domain -> EndpointOptions.defaults().withViews(domain.openViewQueue()))) {
+                Endpoint reader = Courier.viewing(hints)) {
             ByteBuffer bytes = sender.domain().allocate(size).buffer();
             Operation plain = new Operation()
                     .send(sender.addresses().insert(reader.address()))
