@@ -1,20 +1,10 @@
 package io.weft.itests.nio;
 
+import static io.netty.testsuite.transport.socket.SocketTestPermutation.LOOPS;
+import static io.netty.testsuite.transport.socket.SocketTestPermutation.WEFT;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.netty.bootstrap.Bootstrap;
-import io.netty.bootstrap.ServerBootstrap;
-import io.netty.channel.Channel;
-import io.netty.channel.ChannelFactory;
-import io.netty.channel.EventLoopGroup;
-import io.netty.channel.MultiThreadIoEventLoopGroup;
-import io.netty.channel.ServerChannel;
-import io.netty.channel.nio.NioIoHandler;
-import io.netty.channel.socket.nio.NioServerSocketChannel;
-import io.netty.channel.socket.nio.NioSocketChannel;
 import io.netty.handler.ssl.JdkSslContext;
-import io.netty.testsuite.transport.TestsuitePermutation.BootstrapComboFactory;
-import io.netty.testsuite.transport.TestsuitePermutation.BootstrapFactory;
 import io.netty.testsuite.transport.socket.CompositeBufferGatheringWriteTest;
 import io.netty.testsuite.transport.socket.ServerSocketSuspendTest;
 import io.netty.testsuite.transport.socket.SocketAddressesTest;
@@ -46,17 +36,15 @@ import io.netty.testsuite.transport.socket.SocketSslGreetingTest;
 import io.netty.testsuite.transport.socket.SocketSslSessionReuseTest;
 import io.netty.testsuite.transport.socket.SocketStartTlsTest;
 import io.netty.testsuite.transport.socket.SocketStringEchoTest;
+import io.netty.testsuite.transport.socket.SocketTestPermutation;
 import io.netty.testsuite.transport.socket.TrafficShapingHandlerTest;
 import io.netty.testsuite.transport.socket.WriteBeforeRegisteredTest;
-import io.netty.util.concurrent.DefaultThreadFactory;
-import io.weft.nio.WeftSelectorProvider;
 import io.weft.nio.WeftSocketFactory;
 import io.weft.testing.Unchecked;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.SocketAddress;
 import java.util.Collection;
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
@@ -68,12 +56,11 @@ import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.TestInfo;
 
-/** The stream-socket tests of Netty's own suite. {@code docs/nio.md} lists those that are left out, and why. */
+/**
+ * The stream-socket tests of Netty's own suite, which take their transport from {@link SocketTestPermutation}.
+ * {@code docs/nio.md} lists those that are left out, and why.
+ */
 class NettySuiteTest {
-    private static final WeftSelectorProvider WEFT = Channels.weft();
-    private static final EventLoopGroup LOOPS = new MultiThreadIoEventLoopGroup(
-            3, new DefaultThreadFactory("weft-loop", true), NioIoHandler.newFactory(WEFT));
-
     /** Those whose other side is a plain socket, or nobody. They test the fallback. */
     private static final Pattern ON_TCP =
             Pattern.compile("(ShutdownOutputBy(Self|Peer)|ServerSocketSuspend|ChannelEOF|ConnectionAttempt)#.*");
@@ -83,30 +70,6 @@ class NettySuiteTest {
             "(WriteBeforeRegistered|ChannelNotYetConnected)#.*|.*#testAllDataReadEventTriggeredAfterHalfClosure");
 
     private Map<String, Long> before;
-
-    private static Bootstrap client() {
-        ChannelFactory<Channel> channels = () -> new NioSocketChannel(WEFT);
-        return new Bootstrap().group(LOOPS).channelFactory(channels);
-    }
-
-    private static ServerBootstrap server() {
-        ChannelFactory<ServerChannel> channels = () -> new NioServerSocketChannel(WEFT);
-        return new ServerBootstrap().group(LOOPS).channelFactory(channels);
-    }
-
-    private static List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> pairs() {
-        return List.of(new BootstrapComboFactory<>() {
-            @Override
-            public ServerBootstrap newServerInstance() {
-                return server();
-            }
-
-            @Override
-            public Bootstrap newClientInstance() {
-                return client();
-            }
-        });
-    }
 
     @BeforeEach
     void count() {
@@ -133,28 +96,13 @@ class NettySuiteTest {
     }
 
     @Nested
-    class CompositeBufferGatheringWrite extends CompositeBufferGatheringWriteTest {
-        @Override
-        protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return pairs();
-        }
-    }
+    class CompositeBufferGatheringWrite extends CompositeBufferGatheringWriteTest {}
 
     @Nested
-    class ServerSocketSuspend extends ServerSocketSuspendTest {
-        @Override
-        protected List<BootstrapFactory<ServerBootstrap>> newFactories() {
-            return List.of(NettySuiteTest::server);
-        }
-    }
+    class ServerSocketSuspend extends ServerSocketSuspendTest {}
 
     @Nested
     class Addresses extends SocketAddressesTest {
-        @Override
-        protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return pairs();
-        }
-
         @Override
         protected void assertAddress(SocketAddress address) {
             assertThat(((InetSocketAddress) address).getPort()).isPositive();
@@ -162,76 +110,31 @@ class NettySuiteTest {
     }
 
     @Nested
-    class AutoRead extends SocketAutoReadTest {
-        @Override
-        protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return pairs();
-        }
-    }
+    class AutoRead extends SocketAutoReadTest {}
 
     @Nested
-    class BufRelease extends SocketBufReleaseTest {
-        @Override
-        protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return pairs();
-        }
-    }
+    class BufRelease extends SocketBufReleaseTest {}
 
     @Nested
-    class CancelWrite extends SocketCancelWriteTest {
-        @Override
-        protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return pairs();
-        }
-    }
+    class CancelWrite extends SocketCancelWriteTest {}
 
     @Nested
-    class ChannelEOF extends SocketChannelEOFTest {
-        @Override
-        protected List<BootstrapFactory<Bootstrap>> newFactories() {
-            return List.of(NettySuiteTest::client);
-        }
-    }
+    class ChannelEOF extends SocketChannelEOFTest {}
 
     @Nested
-    class ChannelNotYetConnected extends SocketChannelNotYetConnectedTest {
-        @Override
-        protected List<BootstrapFactory<Bootstrap>> newFactories() {
-            return List.of(NettySuiteTest::client);
-        }
-    }
+    class ChannelNotYetConnected extends SocketChannelNotYetConnectedTest {}
 
     @Nested
-    class CloseForcibly extends SocketCloseForciblyTest {
-        @Override
-        protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return pairs();
-        }
-    }
+    class CloseForcibly extends SocketCloseForciblyTest {}
 
     @Nested
-    class ConditionalWritability extends SocketConditionalWritabilityTest {
-        @Override
-        protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return pairs();
-        }
-    }
+    class ConditionalWritability extends SocketConditionalWritabilityTest {}
 
     @Nested
-    class Connect extends SocketConnectTest {
-        @Override
-        protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return pairs();
-        }
-    }
+    class Connect extends SocketConnectTest {}
 
     @Nested
     class ConnectionAttempt extends SocketConnectionAttemptTest {
-        @Override
-        protected List<BootstrapFactory<Bootstrap>> newFactories() {
-            return List.of(NettySuiteTest::client);
-        }
-
         // These two dial an outside address. With no annotation here they are no tests.
 
         @Override
@@ -242,125 +145,50 @@ class NettySuiteTest {
     }
 
     @Nested
-    class DataReadInitialState extends SocketDataReadInitialStateTest {
-        @Override
-        protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return pairs();
-        }
-    }
+    class DataReadInitialState extends SocketDataReadInitialStateTest {}
 
     @Nested
-    class Echo extends SocketEchoTest {
-        @Override
-        protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return pairs();
-        }
-    }
+    class Echo extends SocketEchoTest {}
 
     @Nested
-    class ExceptionHandling extends SocketExceptionHandlingTest {
-        @Override
-        protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return pairs();
-        }
-    }
+    class ExceptionHandling extends SocketExceptionHandlingTest {}
 
     @Nested
-    class FileRegion extends SocketFileRegionTest {
-        @Override
-        protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return pairs();
-        }
-    }
+    class FileRegion extends SocketFileRegionTest {}
 
     @Nested
-    class FixedLengthEcho extends SocketFixedLengthEchoTest {
-        @Override
-        protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return pairs();
-        }
-    }
+    class FixedLengthEcho extends SocketFixedLengthEchoTest {}
 
     @Nested
-    class GatheringWrite extends SocketGatheringWriteTest {
-        @Override
-        protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return pairs();
-        }
-    }
+    class GatheringWrite extends SocketGatheringWriteTest {}
 
     @Nested
-    class HalfClosed extends SocketHalfClosedTest {
-        @Override
-        protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return pairs();
-        }
-    }
+    class HalfClosed extends SocketHalfClosedTest {}
 
     @Nested
-    class MultipleConnect extends SocketMultipleConnectTest {
-        @Override
-        protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return pairs();
-        }
-    }
+    class MultipleConnect extends SocketMultipleConnectTest {}
 
     @Nested
-    class ObjectEcho extends SocketObjectEchoTest {
-        @Override
-        protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return pairs();
-        }
-    }
+    class ObjectEcho extends SocketObjectEchoTest {}
 
     @Nested
-    class ReadPending extends SocketReadPendingTest {
-        @Override
-        protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return pairs();
-        }
-    }
+    class ReadPending extends SocketReadPendingTest {}
 
     @Nested
-    class Rst extends SocketRstTest {
-        @Override
-        protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return pairs();
-        }
-    }
+    class Rst extends SocketRstTest {}
 
     @Nested
-    class ShutdownOutputByPeer extends SocketShutdownOutputByPeerTest {
-        @Override
-        protected List<BootstrapFactory<ServerBootstrap>> newFactories() {
-            return List.of(NettySuiteTest::server);
-        }
-    }
+    class ShutdownOutputByPeer extends SocketShutdownOutputByPeerTest {}
 
     @Nested
-    class ShutdownOutputBySelf extends SocketShutdownOutputBySelfTest {
-        @Override
-        protected List<BootstrapFactory<Bootstrap>> newFactories() {
-            return List.of(NettySuiteTest::client);
-        }
-    }
+    class ShutdownOutputBySelf extends SocketShutdownOutputBySelfTest {}
 
     @Nested
-    class SpdyEcho extends SocketSpdyEchoTest {
-        @Override
-        protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return pairs();
-        }
-    }
+    class SpdyEcho extends SocketSpdyEchoTest {}
 
     @Tag("full")
     @Nested
-    class SslEchoWithOpenSslToo extends SocketSslEchoTest {
-        @Override
-        protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return pairs();
-        }
-    }
+    class SslEchoWithOpenSslToo extends SocketSslEchoTest {}
 
     @Nested
     class SslEcho extends SocketSslEchoTest {
@@ -370,69 +198,29 @@ class NettySuiteTest {
                     .filter(row -> row[0] instanceof JdkSslContext && row[1] instanceof JdkSslContext)
                     .toList();
         }
-
-        @Override
-        protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return pairs();
-        }
     }
 
     @Nested
-    class SslGreeting extends SocketSslGreetingTest {
-        @Override
-        protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return pairs();
-        }
-    }
+    class SslGreeting extends SocketSslGreetingTest {}
 
     @Nested
-    class SslSessionReuse extends SocketSslSessionReuseTest {
-        @Override
-        protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return pairs();
-        }
-    }
+    class SslSessionReuse extends SocketSslSessionReuseTest {}
 
     @Nested
-    class StartTls extends SocketStartTlsTest {
-        @Override
-        protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return pairs();
-        }
-    }
+    class StartTls extends SocketStartTlsTest {}
 
     @Nested
-    class StringEcho extends SocketStringEchoTest {
-        @Override
-        protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return pairs();
-        }
-    }
+    class StringEcho extends SocketStringEchoTest {}
 
     @Tag("full")
     @Nested
-    class TrafficShapingHandler extends TrafficShapingHandlerTest {
-        @Override
-        protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return pairs();
-        }
-    }
+    class TrafficShapingHandler extends TrafficShapingHandlerTest {}
 
     @Nested
-    class WriteBeforeRegistered extends WriteBeforeRegisteredTest {
-        @Override
-        protected List<BootstrapFactory<Bootstrap>> newFactories() {
-            return List.of(NettySuiteTest::client);
-        }
-    }
+    class WriteBeforeRegistered extends WriteBeforeRegisteredTest {}
 
     @Nested
     class ShutdownOutputByPeerOnWeft extends SocketShutdownOutputByPeerTest {
-        @Override
-        protected List<BootstrapFactory<ServerBootstrap>> newFactories() {
-            return List.of(NettySuiteTest::server);
-        }
-
         @Override
         protected Socket newSocket() {
             return Unchecked.call(new WeftSocketFactory(WEFT)::createSocket);
