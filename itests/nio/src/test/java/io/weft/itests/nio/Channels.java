@@ -59,7 +59,11 @@ final class Channels implements AfterEachCallback {
     }
 
     ServerSocketChannel listen(SelectorProvider provider) throws IOException {
-        return keep(provider.openServerSocketChannel()).bind(new InetSocketAddress(LOOPBACK, 0));
+        return listen(provider, LOOPBACK, 0);
+    }
+
+    ServerSocketChannel listen(SelectorProvider provider, InetAddress host, int port) throws IOException {
+        return keep(provider.openServerSocketChannel()).bind(new InetSocketAddress(host, port));
     }
 
     Pair connect(SelectorProvider provider, ServerSocketChannel server) throws IOException {

@@ -149,9 +149,8 @@ class FallbackTest {
     void aServerOnAnotherHostIsReachedByItsRoute() throws Exception {
         // Ports below the ephemeral range are free in this test's own network namespace.
         String routes = "db:1 = weft://db:2, LocalHost:5432 = weft://127.0.0.1:7001";
-        ServerSocketChannel server = channels.keep(weft("shm.directory", otherHost.toString(), "sockets.routes", routes)
-                        .openServerSocketChannel())
-                .bind(new InetSocketAddress(InetAddress.getByName("localhost"), 5432));
+        WeftSelectorProvider remote = weft("shm.directory", otherHost.toString(), "sockets.routes", routes);
+        ServerSocketChannel server = channels.listen(remote, InetAddress.getByName("localhost"), 5432);
         WeftSelectorProvider routed = weft("sockets.routes", routes);
         WeftSelectorProvider unrouted = weft();
         Socket byName = channels.keep(new WeftSocketFactory(routed).createSocket("localhost", 5432));
@@ -169,14 +168,10 @@ class FallbackTest {
     @ValueSource(booleans = {true, false})
     void aRouteThatIsSilentForLongerThanTheProgramWaitsGivesWayToTcp(boolean blocks) throws Exception {
         ServerSocketChannel server = channels.listen(JDK);
-        WeftSelectorProvider routed = weft(
-                "connect.timeout",
-                "10m",
-                "sockets.routes",
-                "127.0.0.1:%d = weft://127.0.0.1:%d"
-                        .formatted(
-                                server.socket().getLocalPort(),
-                                channels.listen(JDK).socket().getLocalPort()));
+        int port = server.socket().getLocalPort();
+        int silent = channels.listen(JDK).socket().getLocalPort();
+        String route = "127.0.0.1:" + port + " = weft://127.0.0.1:" + silent;
+        WeftSelectorProvider routed = weft("connect.timeout", "10m", "sockets.routes", route);
         SocketChannel client = channels.keep(routed.openSocketChannel());
         if (blocks) {
             client.socket().connect(server.getLocalAddress(), 4000);
@@ -197,9 +192,8 @@ class FallbackTest {
     @ParameterizedTest
     @CsvSource({"127.0.0.1, 5433, 7003", "::, 5434, 7004"})
     void aCallerCannotClaimAddressesThatTcpWouldNotShow(String host, int port, int linkPort) throws Exception {
-        ServerSocketChannel server = channels.keep(weft("sockets.routes", "db:" + port + " = weft://db:" + linkPort)
-                        .openServerSocketChannel())
-                .bind(new InetSocketAddress(InetAddress.getByName(host), port));
+        WeftSelectorProvider routed = weft("sockets.routes", "db:" + port + " = weft://db:" + linkPort);
+        ServerSocketChannel server = channels.listen(routed, InetAddress.getByName(host), port);
         // Each side: the length of an IP address, a port, and an address that this host does not have.
         byte[] claim = {4, 0, 99, (byte) 203, 0, 113, 1, 4, 0, 98, (byte) 203, 0, 113, 2};
         Domain domain = channels.keep(Weft.registry()
@@ -273,8 +267,7 @@ class FallbackTest {
             assertThat(bytesOnWeft() - before).isEqualTo(1);
             server.kill();
             assertThatThrownBy(client.getInputStream()::read).hasMessage("Connection reset");
-            exchange(channels.connect(
-                    weft, channels.keep(ServerSocketChannel.open()).bind(new InetSocketAddress(LOOPBACK, port))));
+            exchange(channels.connect(weft, channels.listen(JDK, LOOPBACK, port)));
         }
         assertThat(counts(weft)).containsOnlyKeys("fallback.no.listener");
     }

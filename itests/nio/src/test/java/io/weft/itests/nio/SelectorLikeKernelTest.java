@@ -11,6 +11,7 @@ import static java.nio.channels.SelectionKey.OP_READ;
 import static java.nio.channels.SelectionKey.OP_WRITE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 
 import io.weft.api.FabricRegistry;
 import io.weft.api.Hints;
@@ -36,7 +37,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
-import java.util.concurrent.Callable;
 import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.Future;
 import java.util.stream.IntStream;
@@ -45,6 +45,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.function.Executable;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -116,10 +117,7 @@ class SelectorLikeKernelTest {
                     end.peerEnded = true;
                 }
                 case 8 -> {
-                    race(() -> {
-                        end.key.cancel();
-                        return null;
-                    });
+                    race(end.key::cancel);
                     transcript.add("cancelled: " + end.own.isRegistered() + " "
                             + selector.keys().size());
                     end.key = end.own.register(selector, OP_READ);
@@ -129,10 +127,7 @@ class SelectorLikeKernelTest {
                     while (end.unread > 0) {
                         readSome(end);
                     }
-                    race(() -> {
-                        end.own.close();
-                        return null;
-                    });
+                    race(end.own::close);
                     transcript.add("closed: " + selector.keys().size() + " " + end.peer.read(ByteBuffer.allocate(1)));
                     end.peer.close();
                     ends[index] = new End(selector, server, random.nextBoolean());
@@ -148,7 +143,7 @@ class SelectorLikeKernelTest {
         }
 
         /** Another thread acts and wakes the selector, before, during or after the start of a selection that nothing else ends. */
-        void race(Callable<?> action) throws Exception {
+        void race(Executable action) throws Exception {
             List<Integer> interests =
                     Stream.of(ends).map(end -> end.key.interestOps()).toList();
             Stream.of(ends).forEach(end -> end.key.interestOps(end.unread == 0 && !end.peerEnded ? OP_READ : 0));
@@ -159,7 +154,7 @@ class SelectorLikeKernelTest {
                 for (long from = System.nanoTime(); System.nanoTime() - from < delayNanos; ) {
                     Thread.onSpinWait();
                 }
-                action.call();
+                assertDoesNotThrow(action);
                 return selector.wakeup();
             });
             start.await();
