@@ -42,11 +42,6 @@ final class ChannelServerSocket extends ServerSocket {
     }
 
     @Override
-    public void bind(@Nullable SocketAddress local) throws IOException {
-        bind(local, 0);
-    }
-
-    @Override
     public void bind(@Nullable SocketAddress local, int backlog) throws IOException {
         try {
             channel.bind(local, backlog);

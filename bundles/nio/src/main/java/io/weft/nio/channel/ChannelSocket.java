@@ -145,11 +145,6 @@ final class ChannelSocket extends Socket {
     }
 
     @Override
-    public void connect(SocketAddress remote) throws IOException {
-        connect(remote, 0);
-    }
-
-    @Override
     public void connect(SocketAddress remote, int millis) throws IOException {
         if (remote == null || millis < 0) {
             throw new IllegalArgumentException("connect needs an address, and a timeout that is not negative");
