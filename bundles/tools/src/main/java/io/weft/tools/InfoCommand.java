@@ -9,7 +9,6 @@ import io.weft.tools.support.CommandFailure;
 import io.weft.tools.support.Json;
 import io.weft.tools.support.Subcommand;
 import io.weft.tools.support.Text;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
@@ -57,32 +56,34 @@ public final class InfoCommand extends Subcommand {
     /** A name such as {@code rstream:tcp} keeps only that layering of its provider. */
     private List<ProviderStatus> only(String name, List<ProviderStatus> all) {
         String top = name.split(":", 2)[0];
-        List<ProviderStatus> found = new ArrayList<>();
-        for (ProviderStatus status : all) {
-            if (status.name().equals(top)) {
-                Hints hints = Hints.any().withProvider(name);
-                List<FabricInfo> offers = container.registry().find(hints);
-                // A fallback serves by its name, although its provider has no offer.
-                String reason = status.offers().isEmpty() && !offers.isEmpty() ? null : status.reason();
-                String why = status.available() && offers.isEmpty()
-                        ? "nothing offers " + name + ": "
-                                + container.registry().explain(hints).stream()
-                                        .filter(rejection ->
-                                                rejection.provider().startsWith(top))
-                                        .map(Rejection::toString)
-                                        .collect(Collectors.joining("; "))
-                        : reason;
-                String backend = offers.isEmpty() || name.equals(top)
-                        ? status.backend()
-                        : offers.get(0).backend();
-                found.add(new ProviderStatus(top, status.version(), why, backend, status.evidence(), offers));
-            }
-        }
+        List<ProviderStatus> found = all.stream()
+                .filter(status -> status.name().equals(top))
+                .map(status -> narrow(status, name))
+                .toList();
         if (found.isEmpty()) {
             throw new CommandFailure("no provider is called '" + top + "'; installed: "
                     + all.stream().map(ProviderStatus::name).collect(Collectors.joining(", ")));
         }
         return found;
+    }
+
+    private ProviderStatus narrow(ProviderStatus status, String name) {
+        Hints hints = Hints.any().withProvider(name);
+        List<FabricInfo> offers = container.registry().find(hints);
+        String reason = status.reason();
+        if (offers.isEmpty() && status.available()) {
+            reason = container.registry().explain(hints).stream()
+                    .filter(rejection -> rejection.provider().startsWith(status.name()))
+                    .map(Rejection::toString)
+                    .collect(Collectors.joining("; ", "nothing offers " + name + ": ", ""));
+        } else if (!offers.isEmpty() && status.offers().isEmpty()) {
+            // A fallback serves by its name, although its provider has no offer.
+            reason = null;
+        }
+        String backend = offers.isEmpty() || name.equals(status.name())
+                ? status.backend()
+                : offers.get(0).backend();
+        return new ProviderStatus(status.name(), status.version(), reason, backend, status.evidence(), offers);
     }
 
     private void print(ProviderStatus status) {
