@@ -32,7 +32,6 @@ import picocli.CommandLine.Parameters;
         })
 public final class BenchCommand extends Subcommand {
     private static final String PURPOSE = "weft bench";
-    private static final String LISTENING = "listening";
     private static final long DEFAULT_BYTES = 4L << 30;
 
     @Parameters(arity = "0..1", paramLabel = "MODE", description = "One of ${COMPLETION-CANDIDATES}.")
@@ -175,8 +174,7 @@ public final class BenchCommand extends Subcommand {
 
     private Result leadChild(Conversation session, Plan plan, long operations)
             throws IOException, InterruptedException {
-        List<String> arguments = new ArrayList<>(List.of("bench", "--child", "--api=" + api));
-        arguments.addAll(fabric.arguments());
+        List<String> arguments = new ArrayList<>(List.of("--api=" + api));
         if (cpus.size() == 1) {
             throw wrongUsage("--cpus needs two, one for each process");
         } else if (unpinned) {
@@ -184,8 +182,8 @@ public final class BenchCommand extends Subcommand {
         } else if (!cpus.isEmpty()) {
             arguments.add("--cpus=" + cpus.get(1));
         }
-        try (var peer = new PeerProcess(container, arguments)) {
-            Result result = lead(session, Address.parse(peer.await(LISTENING)), plan, operations);
+        try (var peer = new PeerProcess(container, "bench", fabric, arguments)) {
+            Result result = lead(session, peer.awaitAddress(), plan, operations);
             peer.join();
             return result;
         }
@@ -208,12 +206,7 @@ public final class BenchCommand extends Subcommand {
     private void follow() throws IOException, InterruptedException {
         try (var session = open(fabric.hints().withLocal(listen));
                 var affinity = new Affinity()) {
-            if (child) {
-                PeerProcess.followParent(line -> {});
-                out().println(LISTENING + " " + session.address());
-            } else {
-                err().println("listening on " + session.address());
-            }
+            announce(session, child);
             session.converse(() -> {
                 Plan plan = Plan.from(session.accept(PURPOSE));
                 if (plan.api() != api) {

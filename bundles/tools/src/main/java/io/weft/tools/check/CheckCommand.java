@@ -43,7 +43,6 @@ import picocli.CommandLine.Option;
         })
 public final class CheckCommand extends Subcommand {
     private static final String PURPOSE = "weft check";
-    private static final String LISTENING = "listening";
     private static final int TIMED_STEPS = 5;
     private static final Duration RAIL_LIMIT = Duration.ofMinutes(2);
 
@@ -97,9 +96,7 @@ public final class CheckCommand extends Subcommand {
             check(null);
             return;
         }
-        List<String> arguments = new ArrayList<>(List.of("check", "--child"));
-        arguments.addAll(fabric.arguments());
-        try (var peer = new PeerProcess(container, arguments)) {
+        try (var peer = new PeerProcess(container, "check", fabric, List.of())) {
             check(peer);
             peer.join();
         }
@@ -112,25 +109,18 @@ public final class CheckCommand extends Subcommand {
             Hints more = hints.withCapabilities(wanted);
             hints = container.registry().find(more).isEmpty() ? hints : more;
         }
-        MessageConversation linked;
-        Optional<Address> listener;
         try (var session = new MessageConversation(container.registry(), hints)) {
-            Note secret = session.converse(() -> {
+            String secret = session.converse(() -> {
                 Note greeting = meet(session, started);
                 checkEndpoint(session, greeting.flag("rma"), greeting.flag("atomics"));
-                return greeting;
+                return greeting.text("secret");
             });
-            // The swap ends this endpoint, so its last use is to tell where link listens.
-            linked = new MessageConversation(container.registry(), linkHints(secret.text("secret")));
-            try {
-                listener = session.converse(() -> tradeLinkAddress(session, linked));
-            } catch (IOException | InterruptedException | RuntimeException failure) {
-                linked.close();
-                throw failure;
+            try (var linked = new MessageConversation(container.registry(), linkHints(secret))) {
+                // The swap ends this endpoint, so its last use is to tell where link listens.
+                Optional<Address> listener = session.converse(() -> tradeLinkAddress(session, linked));
+                session.close();
+                step("swap", () -> linked.converse(() -> swap(linked, listener.orElse(null))));
             }
-        }
-        try (linked) {
-            step("swap", () -> linked.converse(() -> swap(linked, listener.orElse(null))));
         }
         line("result", "passed");
     }
@@ -146,16 +136,10 @@ public final class CheckCommand extends Subcommand {
                 .with("atomics", offer.has(Capability.ATOMICS));
         Note theirs;
         if (leads) {
-            Address address =
-                    started == null ? Objects.requireNonNull(connect) : Address.parse(started.await(LISTENING));
+            Address address = started == null ? Objects.requireNonNull(connect) : started.awaitAddress();
             theirs = session.call(address, PURPOSE, ours);
         } else {
-            if (child) {
-                PeerProcess.followParent(line -> {});
-                out().println(LISTENING + " " + session.address());
-            } else {
-                err().println("listening on " + session.address());
-            }
+            announce(session, child);
             theirs = session.accept(PURPOSE);
             session.tell(ours);
         }

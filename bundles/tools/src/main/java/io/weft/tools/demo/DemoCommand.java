@@ -21,6 +21,8 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
+import java.util.function.ToLongFunction;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -76,10 +78,8 @@ public final class DemoCommand extends Subcommand {
             throw wrongUsage("only link survives a swap, so --swaps cannot go with -p " + named);
         }
         FileSender.requireFile(file);
-        List<String> arguments = new ArrayList<>(List.of("demo", "--child"));
-        arguments.addAll(fabric.arguments());
         List<Transfer> transfers = new ArrayList<>();
-        try (var peer = new PeerProcess(container, arguments)) {
+        try (var peer = new PeerProcess(container, "demo", fabric, List.of())) {
             story().println("file      " + file + ", " + Text.bytes(Files.size(file)));
             introduce("sender", ProcessHandle.current().pid(), DemoReceiver.describeProviders(container.registry()));
             FileSender.warmUpChecksums();
@@ -115,7 +115,7 @@ public final class DemoCommand extends Subcommand {
         try (var session = new StreamConversation(container.registry(), fabric.hints())) {
             story().println("On " + provider + ":");
             peer.writeLine("receive " + provider);
-            Address address = Address.parse(peer.await("listening"));
+            Address address = peer.awaitAddress();
             long start = System.nanoTime();
             return new Transfer(provider, StreamTransfer.send(session, address, file), 0, System.nanoTime() - start, 0);
         }
@@ -131,7 +131,7 @@ public final class DemoCommand extends Subcommand {
                 var sender = new FileSender(session, file)) {
             story().println("On " + provider + (wanted > 0 ? ", while its rails are replaced:" : ":"));
             peer.writeLine("receive " + provider);
-            Address address = Address.parse(peer.await("listening"));
+            Address address = peer.awaitAddress();
             return session.converse(() -> {
                 sender.offer(address, "demo");
                 double alone = sender.timeTransport();
@@ -205,22 +205,21 @@ public final class DemoCommand extends Subcommand {
     }
 
     private static Json summary(Receipt shown, List<Transfer> transfers) {
-        List<Receipt> receipts = transfers.stream().map(Transfer::receipt).toList();
         return new Json()
                 .put("bytes", shown.bytes())
                 .put("sha256_sent", shown.sha256Sent())
                 .put("sha256_received", shown.sha256Received())
                 .put("swaps", transfers.stream().mapToInt(Transfer::swaps).sum())
-                .put("lost", receipts.stream().mapToLong(Receipt::lost).sum())
-                .put(
-                        "duplicated",
-                        receipts.stream().mapToLong(Receipt::duplicated).sum())
-                .put(
-                        "reordered",
-                        receipts.stream().mapToLong(Receipt::reordered).sum())
+                .put("lost", figures(transfers, Receipt::lost).sum())
+                .put("duplicated", figures(transfers, Receipt::duplicated).sum())
+                .put("reordered", figures(transfers, Receipt::reordered).sum())
                 .put(
                         "max_pause_ms",
-                        receipts.stream().mapToLong(Receipt::maxPauseNs).max().orElseThrow() / 1e6,
+                        figures(transfers, Receipt::maxPauseNs).max().orElseThrow() / 1e6,
                         1);
+    }
+
+    private static LongStream figures(List<Transfer> transfers, ToLongFunction<Receipt> figure) {
+        return transfers.stream().map(Transfer::receipt).mapToLong(figure);
     }
 }

@@ -78,7 +78,7 @@ final class DemoReceiver {
                         StandardOpenOption.CREATE,
                         StandardOpenOption.WRITE,
                         StandardOpenOption.DELETE_ON_CLOSE)) {
-            out.println("listening " + conversation.address());
+            out.println(PeerProcess.LISTENING + " " + conversation.address());
             if (!(conversation instanceof MessageConversation session)) {
                 StreamTransfer.receive((StreamConversation) conversation, file);
                 return;

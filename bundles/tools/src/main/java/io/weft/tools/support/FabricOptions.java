@@ -77,7 +77,7 @@ public final class FabricOptions {
     }
 
     /** These options, for a second container's command line. */
-    public List<String> arguments() {
+    List<String> arguments() {
         List<String> arguments = new ArrayList<>(settings.arguments());
         if (provider != null) {
             arguments.add("--provider=" + provider);

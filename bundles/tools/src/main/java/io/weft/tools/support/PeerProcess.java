@@ -1,5 +1,6 @@
 package io.weft.tools.support;
 
+import io.weft.api.Address;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -19,6 +20,9 @@ import java.util.function.Consumer;
  * when its input does, so it never outlives this process. Thread-safe.
  */
 public final class PeerProcess implements AutoCloseable {
+    /** Starts the line in which the child gives its address. */
+    public static final String LISTENING = "listening";
+
     private static final Duration ANSWER_LIMIT = Duration.ofMinutes(2);
     private static final Duration EXIT_LIMIT = Duration.ofSeconds(20);
     private static final int MAX_UNREAD_LINES = 1024;
@@ -27,9 +31,13 @@ public final class PeerProcess implements AutoCloseable {
     private final Writer input;
     private final BlockingQueue<Optional<String>> lines = new ArrayBlockingQueue<>(MAX_UNREAD_LINES);
 
-    public PeerProcess(Container container, List<String> arguments) throws IOException {
-        List<String> command = new ArrayList<>(arguments);
-        command.add(0, container.home().resolve("bin/weft").toString());
+    /** Runs the subcommand with {@code --child}, this side's provider and settings, and any more options. */
+    public PeerProcess(Container container, String subcommand, FabricOptions fabric, List<String> more)
+            throws IOException {
+        String weft = container.home().resolve("bin/weft").toString();
+        List<String> command = new ArrayList<>(List.of(weft, subcommand, "--child"));
+        command.addAll(fabric.arguments());
+        command.addAll(more);
         var builder = new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT);
         builder.environment().put("JAVA_HOME", System.getProperty("java.home"));
         process = builder.start();
@@ -80,6 +88,10 @@ public final class PeerProcess implements AutoCloseable {
                 return line.substring(word.length() + 1);
             }
         }
+    }
+
+    public Address awaitAddress() throws InterruptedException {
+        return Address.parse(await(LISTENING));
     }
 
     /** Waits for the child to end by itself, which it must do with success. */

@@ -60,6 +60,16 @@ public abstract class Subcommand implements Callable<Integer> {
         return spec.commandLine().getErr();
     }
 
+    /** Says where this side listens: to the user, or as a {@link PeerProcess} to its parent, with which it then ends. */
+    protected final void announce(Conversation session, boolean child) {
+        if (child) {
+            PeerProcess.followParent(line -> {});
+            out().println(PeerProcess.LISTENING + " " + session.address());
+        } else {
+            err().println("listening on " + session.address());
+        }
+    }
+
     protected final ParameterException wrongUsage(String message) {
         return new ParameterException(spec.commandLine(), message);
     }
