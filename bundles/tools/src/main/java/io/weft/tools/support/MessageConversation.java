@@ -234,9 +234,7 @@ public final class MessageConversation implements Conversation {
     private void send(long tag, Note note) throws InterruptedException {
         byte[] bytes = note.encode();
         lastActivityNs = System.nanoTime();
-        while (!endpoint.sendTagged(ByteBuffer.wrap(bytes), 0, bytes.length, peer, tag, NOTE_SENT)) {
-            pump();
-        }
+        postSend(ByteBuffer.wrap(bytes), tag, NOTE_SENT);
         notesUnsent++;
         while (notesUnsent > 0) {
             pump();
@@ -245,10 +243,7 @@ public final class MessageConversation implements Conversation {
 
     private void post(long tag) throws InterruptedException {
         if (!expecting && arrived == null) {
-            while (!endpoint.receiveTagged(
-                    incoming, 0, Note.MAX_BYTES, ReceiveContext.ANY_PEER, tag, 0, NOTE_RECEIVED)) {
-                pump();
-            }
+            postReceive(incoming, tag, 0, NOTE_RECEIVED);
             expecting = true;
         }
     }
@@ -262,6 +257,20 @@ public final class MessageConversation implements Conversation {
         Note note = arrived;
         arrived = null;
         return note;
+    }
+
+    /** Sends a buffer up to its limit, once the endpoint has room. */
+    public void postSend(ByteBuffer message, long tag, long context) throws InterruptedException {
+        while (!endpoint.sendTagged(message, 0, message.limit(), peer, tag, context)) {
+            pump();
+        }
+    }
+
+    /** Posts a whole buffer for a message from anyone, once the endpoint has room. */
+    public void postReceive(ByteBuffer into, long tag, long ignore, long context) throws InterruptedException {
+        while (!endpoint.receiveTagged(into, 0, into.capacity(), ReceiveContext.ANY_PEER, tag, ignore, context)) {
+            pump();
+        }
     }
 
     /** Handles the next completions, after a short wait if there are none. */

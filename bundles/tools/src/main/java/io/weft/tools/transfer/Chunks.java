@@ -33,7 +33,7 @@ final class Chunks {
 
     Chunks(MessageConversation session, int size) {
         this.size = size;
-        memory = session.endpoint().domain().allocate(WINDOW * size).buffer();
+        memory = session.allocate(WINDOW * size);
     }
 
     ByteBuffer slot(int index) {

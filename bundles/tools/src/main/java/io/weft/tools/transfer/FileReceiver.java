@@ -1,7 +1,5 @@
 package io.weft.tools.transfer;
 
-import io.weft.api.Endpoint;
-import io.weft.api.ReceiveContext;
 import io.weft.tools.support.CommandFailure;
 import io.weft.tools.support.MessageConversation;
 import io.weft.tools.support.Note;
@@ -97,16 +95,6 @@ public final class FileReceiver {
     }
 
     private void post(int slot) throws InterruptedException {
-        Endpoint endpoint = session.endpoint();
-        while (!endpoint.receiveTagged(
-                chunks.slot(slot),
-                0,
-                chunks.size,
-                ReceiveContext.ANY_PEER,
-                session.dataTag(),
-                MessageConversation.FREE_BITS,
-                slot)) {
-            session.pump();
-        }
+        session.postReceive(chunks.slot(slot), session.dataTag(), MessageConversation.FREE_BITS, slot);
     }
 }

@@ -165,9 +165,7 @@ public final class FileSender implements AutoCloseable {
 
     private void post(int slot, ByteBuffer message, long flags) throws InterruptedException {
         long tag = session.dataTag() | flags | (flags == Chunks.BLANK ? 0 : Integer.toUnsignedLong(sequence++));
-        while (!session.endpoint().sendTagged(message, 0, message.limit(), session.peer(), tag, slot)) {
-            session.pump();
-        }
+        session.postSend(message, tag, slot);
     }
 
     @Override
