@@ -8,9 +8,8 @@ import java.time.Duration;
 /** Polls for a benchmark's completions, and looks up from an idle queue now and then. Not thread-safe. */
 final class CompletionWaiter {
     static final int BATCH = 64;
-
-    private static final int POLLS_PER_LOOK = 1 << 14;
-    private static final Duration NAP = Duration.ofMillis(50);
+    static final int POLLS_PER_LOOK = 1 << 14;
+    static final Duration NAP = Duration.ofMillis(50);
 
     final Completions batch;
 
@@ -45,17 +44,20 @@ final class CompletionWaiter {
         return count;
     }
 
-    @SuppressWarnings("ThreadPriorityCheck") // The yield only helps; nothing depends on it.
     private int keepWaiting(int first) throws InterruptedException {
-        long since = System.nanoTime();
         int count = first;
-        while (count == 0) {
-            session.checkIdle(since);
-            // The peer may be waiting for this very CPU.
-            Thread.yield();
-            count = attempt();
+        for (long since = System.nanoTime(); count == 0; count = attempt()) {
+            lookUp(since);
         }
         return checked(count);
+    }
+
+    /** Between attempts that found nothing: fails if waiting is pointless, and lets others run. */
+    @SuppressWarnings("ThreadPriorityCheck") // The yield only helps; nothing depends on it.
+    void lookUp(long sinceNs) throws InterruptedException {
+        session.checkIdle(sinceNs);
+        // The peer may be waiting for this very CPU.
+        Thread.yield();
     }
 
     /** Makes progress after the post of an operation was refused, and returns how many completions that gave. */

@@ -1,5 +1,8 @@
 package io.weft.tools.bench;
 
+import static io.weft.tools.bench.CompletionWaiter.NAP;
+import static io.weft.tools.bench.CompletionWaiter.POLLS_PER_LOOK;
+
 import io.weft.api.Endpoint;
 import io.weft.api.Operation;
 import io.weft.api.ViewQueue;
@@ -8,7 +11,6 @@ import io.weft.tools.support.CommandFailure;
 import io.weft.tools.support.MessageConversation;
 import io.weft.tools.support.Text;
 import java.nio.ByteBuffer;
-import java.time.Duration;
 import java.util.Objects;
 
 /**
@@ -18,10 +20,7 @@ import java.util.Objects;
  */
 final class ViewWorkload implements Workload {
     private static final long NUMBER = 0xffff_ffffL;
-    private static final int POLLS_PER_LOOK = 1 << 14;
-    private static final Duration NAP = Duration.ofMillis(50);
 
-    private final MessageConversation session;
     private final Endpoint endpoint;
     private final CompletionWaiter waiter;
     private final ViewQueue queue;
@@ -39,7 +38,6 @@ final class ViewWorkload implements Workload {
     private int sendsPending;
 
     ViewWorkload(MessageConversation session, Plan plan, boolean leader) {
-        this.session = session;
         this.plan = plan;
         this.leader = leader;
         endpoint = session.endpoint();
@@ -138,14 +136,10 @@ final class ViewWorkload implements Workload {
         return count;
     }
 
-    @SuppressWarnings("ThreadPriorityCheck") // The yield only helps; nothing depends on it.
     private int keepWaiting(int first) throws InterruptedException {
-        long since = System.nanoTime();
         int count = first;
-        while (count == 0) {
-            session.checkIdle(since);
-            Thread.yield();
-            count = attempt();
+        for (long since = System.nanoTime(); count == 0; count = attempt()) {
+            waiter.lookUp(since);
         }
         if (count == ViewQueue.FAILED) {
             throw new CommandFailure(
