@@ -18,19 +18,11 @@ import java.util.stream.Stream;
  * The framework's private temporary folder. Its owner holds a lock in it, by which the next container tells the folders
  * that killed ones left behind, and deletes them. Not thread-safe.
  */
-final class Storage implements AutoCloseable {
+record Storage(Path folder, FileChannel lock) implements AutoCloseable {
     private static final String PREFIX = "weft-container-";
     private static final String LOCK = "lock";
     /** A younger folder may belong to a container that is about to lock it. */
     private static final Duration LEAST_AGE = Duration.ofMinutes(1);
-
-    private final Path folder;
-    private final FileChannel lock;
-
-    private Storage(Path folder, FileChannel lock) {
-        this.folder = folder;
-        this.lock = lock;
-    }
 
     static Storage create(Path parent) throws IOException {
         Path folder;
@@ -79,10 +71,6 @@ final class Storage implements AutoCloseable {
                 Files.deleteIfExists(path);
             }
         }
-    }
-
-    Path folder() {
-        return folder;
     }
 
     @Override

@@ -1,15 +1,7 @@
 package io.weft.tools.bench;
 
 /** Round trips, each timed alone. A receive is posted again after the send, while the peer works. Not thread-safe. */
-final class PingPong implements Workload {
-    private final Messages messages;
-    private final boolean leader;
-
-    PingPong(Messages messages, boolean leader) {
-        this.messages = messages;
-        this.leader = leader;
-    }
-
+record PingPong(Messages messages, boolean leader) implements Workload {
     @Override
     public void run(long count, Timings timings) throws InterruptedException {
         for (long i = 0; i < count; i++) {

@@ -9,15 +9,7 @@ import io.weft.tools.support.Text;
 import java.nio.ByteBuffer;
 
 /** A conversation, as the kit's trials use it. Not thread-safe. */
-final class Talk implements Partner {
-    private final MessageConversation session;
-    private final boolean leads;
-
-    Talk(MessageConversation session, boolean leads) {
-        this.session = session;
-        this.leads = leads;
-    }
-
+record Talk(MessageConversation session, boolean leads) implements Partner {
     @Override
     public Endpoint endpoint() {
         return session.endpoint();

@@ -11,17 +11,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Prints the table of ratios, and then each round's ratio with the cache line's time beside it. Not thread-safe. */
-final class Comparison {
-    private final List<Row> rows;
-    private final Runs runs;
-    private final int rounds;
-
-    Comparison(List<Row> rows, Runs runs, int rounds) {
-        this.rows = rows;
-        this.runs = runs;
-        this.rounds = rounds;
-    }
-
+record Comparison(List<Row> rows, Runs runs, int rounds) {
     /** Returns whether every row ran and reached what it must. */
     boolean run() throws InterruptedException {
         for (Row row : rows) {
