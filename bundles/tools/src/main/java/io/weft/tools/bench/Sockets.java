@@ -101,13 +101,10 @@ final class Sockets implements Blocks {
         }
         String route = Address.of("tcp", server).toString().replace("tcp://", "") + "="
                 + Address.of("weft", new InetSocketAddress(server.getAddress(), link));
-        Hints hints = Hints.any();
-        for (Map.Entry<String, String> setting :
-                session.endpoint().info().hints().settings().entrySet()) {
-            hints = hints.withSetting(setting.getKey(), setting.getValue());
-        }
-        return WeftSelectorProvider.of(
-                registry, hints.withSetting("sockets.strict", "true").withSetting("sockets.routes", route));
+        Hints hints = Hints.any()
+                .withSettings(session.endpoint().info().hints().settings())
+                .withSettings(Map.of("sockets.strict", "true", "sockets.routes", route));
+        return WeftSelectorProvider.of(registry, hints);
     }
 
     @Override

@@ -9,7 +9,6 @@ final class Timings {
 
     private final int[] samples;
     private int sampled;
-    private boolean sorted;
     private long streamNs;
 
     Timings(int capacity) {
@@ -18,7 +17,6 @@ final class Timings {
 
     void reset() {
         sampled = 0;
-        sorted = false;
         streamNs = 0;
     }
 
@@ -31,10 +29,7 @@ final class Timings {
     }
 
     int percentile(int percent) {
-        if (!sorted) {
-            Arrays.sort(samples, 0, sampled);
-            sorted = true;
-        }
+        Arrays.sort(samples, 0, sampled);
         return samples[(int) ((long) sampled * percent / 100)];
     }
 

@@ -21,35 +21,26 @@ final class Host {
 
     static Note describe(FabricInfo offer) {
         Path device = Path.of("/sys/class/infiniband", offer.device().split(":", 2)[0]);
+        String module = read(device.resolve("device/uevent"))
+                .lines()
+                .filter(line -> line.startsWith("DRIVER="))
+                .findFirst()
+                .orElse("");
         Stream<String> driver = Stream.of(
-                labelled(
-                        "",
-                        read(device.resolve("device/uevent"))
-                                .lines()
-                                .filter(line -> line.startsWith("DRIVER="))
-                                .findFirst()
-                                .orElse("")
-                                .replace("DRIVER=", "")),
+                module.replace("DRIVER=", ""),
                 labelled("board ", read(device.resolve("board_id"))),
                 labelled("firmware ", read(device.resolve("fw_ver"))));
+        Stream<MatchResult> libraries =
+                LIBRARY.matcher(read(Path.of("/proc/self/maps"))).results();
+        String system = Stream.of("os.name", "os.version", "os.arch")
+                .map(System::getProperty)
+                .collect(Collectors.joining(" "));
         return new Note()
                 .with("provider", offer.provider() + " " + offer.version() + ", on " + offer.backend())
                 .with("device", offer.device())
                 .with("driver", join(driver))
-                .with(
-                        "libraries",
-                        join(LIBRARY.matcher(read(Path.of("/proc/self/maps")))
-                                .results()
-                                .map(MatchResult::group)
-                                .sorted()))
-                .with(
-                        "system",
-                        String.join(
-                                        " ",
-                                        System.getProperty("os.name"),
-                                        System.getProperty("os.version"),
-                                        System.getProperty("os.arch"))
-                                + ", Java " + Runtime.version());
+                .with("libraries", join(libraries.map(MatchResult::group).sorted()))
+                .with("system", system + ", Java " + Runtime.version());
     }
 
     private static String labelled(String label, String value) {
