@@ -9,10 +9,8 @@ import io.weft.spi.support.ThrottledLog;
 import io.weft.spi.support.UdpTransport;
 import io.weft.spi.support.UdpTransport.Outcome;
 import java.io.IOException;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.NetworkInterface;
-import java.net.UnknownHostException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
@@ -236,15 +234,8 @@ final class FrameBypass implements UdpTransport.Bypass, QueuePair.Sent {
     private InetSocketAddress sender() {
         if (sender == null || senderHost != frame.sourceHost || sender.getPort() != frame.sourcePort) {
             senderHost = frame.sourceHost;
-            try {
-                sender = new InetSocketAddress(
-                        InetAddress.getByAddress(ByteBuffer.allocate(Integer.BYTES)
-                                .putInt(senderHost)
-                                .array()),
-                        frame.sourcePort);
-            } catch (UnknownHostException impossible) {
-                throw new IllegalStateException(impossible);
-            }
+            byte[] host = ByteBuffer.allocate(Integer.BYTES).putInt(senderHost).array();
+            sender = new InetSocketAddress(SocketAddresses.host(host), frame.sourcePort);
         }
         return sender;
     }

@@ -25,7 +25,6 @@ final class GniDataPath implements Exchange.Wire {
     private final NicAccess oneSided;
     private final Exchange exchange;
     private final Control regionAnswer = new Control(Control.REGION);
-    private final RemoteRegion described = new RemoteRegion();
 
     private final OneSidedBacklog backlog;
 
@@ -84,9 +83,10 @@ final class GniDataPath implements Exchange.Wire {
     boolean deliver(Header frame, ByteBuffer source, int offset) {
         if (frame.kind == Control.LOOKUP) {
             Protocol.require(frame.remoteCount == 1 && !regionAnswer.waiting, "it asked for two regions at once");
-            domain.regions().describe(frame.remoteKey[0], inbox.countsAccesses(), described);
             regionAnswer.remoteCount = 0;
-            described.write(regionAnswer);
+            domain.regions()
+                    .describe(frame.remoteKey[0], inbox.countsAccesses())
+                    .write(regionAnswer);
             mail.post(regionAnswer);
             return true;
         } else if (frame.kind == Control.REGION) {

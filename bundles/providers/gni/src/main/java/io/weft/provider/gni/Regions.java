@@ -160,28 +160,29 @@ final class Regions {
     }
 
     /** Says how a peer reaches a region: by the NIC, unless the target has to see each access. */
-    void describe(long key, boolean counted, RemoteRegion into) {
+    RemoteRegion describe(long key, boolean counted) {
         Binding binding = byKey.get(key);
         Registration memory = binding == null ? null : binding.memory;
-        into.key = key;
-        into.traits = binding != null && binding.dormant.isEmpty() ? RemoteRegion.SETTLED : 0;
+        RemoteRegion answer = new RemoteRegion();
+        answer.key = key;
+        answer.traits = binding != null && binding.dormant.isEmpty() ? RemoteRegion.SETTLED : 0;
         if (binding == null
                 || memory == null
-                || into.traits == 0
+                || answer.traits == 0
                 || counted
                 || binding.region.counted()
                 || binding.region.access().isEmpty()) {
-            into.clearPlace();
-            return;
+            return answer;
         }
         Set<Access> access = binding.region.access();
-        into.traits |= (access.contains(Access.REMOTE_READ) ? RemoteRegion.READABLE : 0)
+        answer.traits |= (access.contains(Access.REMOTE_READ) ? RemoteRegion.READABLE : 0)
                 | (access.contains(Access.REMOTE_WRITE) ? RemoteRegion.WRITABLE : 0)
                 | (memory.isAllocated() ? RemoteRegion.ALLOCATED : 0);
-        into.address = binding.address();
-        into.length = binding.region.length();
-        into.start = binding.start;
-        into.handleLow = memory.handleLow;
-        into.handleHigh = memory.handleHigh;
+        answer.address = binding.address();
+        answer.length = binding.region.length();
+        answer.start = binding.start;
+        answer.handleLow = memory.handleLow;
+        answer.handleHigh = memory.handleHigh;
+        return answer;
     }
 }

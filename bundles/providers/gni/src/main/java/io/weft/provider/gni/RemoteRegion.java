@@ -33,14 +33,6 @@ final class RemoteRegion {
         return (traits & allOfTraits) == allOfTraits;
     }
 
-    void clearPlace() {
-        address = 0;
-        length = 0;
-        start = 0;
-        handleLow = 0;
-        handleHigh = 0;
-    }
-
     boolean holds(long from, int bytes) {
         long offset = from - address;
         return offset >= 0 && offset <= (long) length - bytes;

@@ -26,8 +26,8 @@ final class BridgeListener implements Listener {
     private int poll() {
         int event = events.next(handle);
         if (event == ConnectionEvents.REQUEST) {
-            owner.requested(
-                    new Pending(events.request(), domain.candidate.names().decode(events.peer()), events.data()));
+            owner.requested(new Pending(
+                    domain, handle, events.request(), domain.candidate.names().decode(events.peer()), events.data()));
         }
         return event == ConnectionEvents.NONE ? 0 : 1;
     }
@@ -43,21 +43,9 @@ final class BridgeListener implements Listener {
         Calls.wf_close_endpoint(handle);
     }
 
-    private final class Pending implements Request {
-        private final long request;
-        private final Address peer;
-        private final byte[] offered;
-
-        Pending(long request, Address peer, byte[] offered) {
-            this.request = request;
-            this.peer = peer;
-            this.offered = offered;
-        }
-
-        @Override
-        public Address peer() {
-            return peer;
-        }
+    @SuppressWarnings("ArrayRecordComponent")
+    private record Pending(BridgeDomain domain, long listener, long request, Address peer, byte[] offered)
+            implements Request {
 
         @Override
         public byte[] data() {
@@ -67,13 +55,14 @@ final class BridgeListener implements Listener {
         @Override
         public Connection accept(byte[] data, Inbox inbox) {
             long[] opened = {0};
-            domain.library.check(Calls.wf_accept(handle, request, data, data.length, opened), "cannot accept " + peer);
+            domain.library.check(
+                    Calls.wf_accept(listener, request, data, data.length, opened), "cannot accept " + peer);
             return domain.adopt(opened[0], () -> new BridgeConnection(domain, opened[0], peer, inbox));
         }
 
         @Override
         public void reject(byte[] data) {
-            Calls.wf_reject(handle, request, data, data.length);
+            Calls.wf_reject(listener, request, data, data.length);
         }
     }
 }
