@@ -55,10 +55,8 @@ static int get_context(struct command *command)
 
 static void close_context(struct context *context)
 {
-    struct registers **at = &connectx_registers, *registers = context->own;
-    while (*at != registers)
-        at = &(*at)->next;
-    *at = registers->next;
+    struct registers *registers = context->own;
+    UNLINK(connectx_registers, registers);
     munmap(registers->pages, REGISTER_BYTES);
     free(registers);
 }
@@ -82,10 +80,7 @@ static int create_cq(struct command *command)
 static int destroy_cq(struct command *command)
 {
     struct cq *cq = object_at(command->context, ((const struct ib_uverbs_destroy_cq *)command->in)->cq_handle);
-    struct cq **at = &((struct registers *)command->context->own)->cqs;
-    while (*at != cq)
-        at = &(*at)->next;
-    *at = cq->next;
+    UNLINK(((struct registers *)command->context->own)->cqs, cq);
     if (cq->channel)
         events_purge(cq->channel, cq);
     ((struct ib_uverbs_destroy_cq_resp *)command->out)->comp_events_reported = cq->object.events_read;
@@ -121,12 +116,6 @@ static int destroy_srq(struct command *command)
     return 0;
 }
 
-static bool may_send_raw_packets(void)
-{
-    int trial = socket(AF_PACKET, SOCK_RAW | SOCK_CLOEXEC, 0);
-    return trial >= 0 && !close(trial);
-}
-
 static long ring_bytes(uint32_t blocks, uint32_t receives, uint32_t stride)
 {
     return (long)blocks * MLX5_SEND_WQE_BB + (long)receives * stride;
@@ -141,8 +130,6 @@ static int create_qp(struct command *command)
     bool raw = in->qp_type == IBV_QPT_RAW_PACKET;
     uint32_t stride = 1 << own->rq_wqe_shift;
     REQUIRE(in->send_cq_handle == in->recv_cq_handle, "the model has one completion queue for both directions");
-    if (raw && getenv("WEFT_MODEL_CHECKS_RIGHTS") && !may_send_raw_packets())
-        return EPERM;
     int wire = socket(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     if (wire < 0)
         return errno;
@@ -218,10 +205,7 @@ static int modify_qp(struct command *command)
 static int destroy_qp(struct command *command)
 {
     struct qp *qp = object_at(command->context, ((const struct ib_uverbs_destroy_qp *)command->in)->qp_handle);
-    struct qp **at = &connectx_qps;
-    while (*at != qp)
-        at = &(*at)->next;
-    *at = qp->next;
+    UNLINK(connectx_qps, qp);
     epoll_ctl(model_sockets, EPOLL_CTL_DEL, qp->socket, NULL);
     close(qp->socket);
     freed_number = model_reuses ? qp->number : 0;

@@ -50,10 +50,7 @@ int ethernet_create_flow(struct command *command)
 int ethernet_destroy_flow(struct command *command)
 {
     struct flow *flow = object_at(command->context, ((const struct ib_uverbs_destroy_flow *)command->in)->flow_handle);
-    struct flow **at = &flows;
-    while (*at != flow)
-        at = &(*at)->next;
-    *at = flow->next;
+    UNLINK(flows, flow);
     flow->qp->object.children--;
     object_destroy(flow);
     return 0;

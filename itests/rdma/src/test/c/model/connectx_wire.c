@@ -25,7 +25,7 @@ struct message {
     uint64_t address, operand, comparand;
 };
 
-static long not_ready, traffic_class, gid_index;
+_Atomic long weft_model_not_ready, weft_model_traffic_class, weft_model_gid_index;
 
 static uint8_t *room_in(struct bytes *bytes, size_t more)
 {
@@ -98,8 +98,8 @@ static bool send_datagrams(struct qp *qp)
         REQUIRE(entry.length <= MTU, "a datagram fits the MTU");
         REQUIRE(destination & MLX5_EXTENDED_UD_AV && entry.av->hop_limit && entry.av->rgid[15] | entry.av->rgid[14],
                 "a datagram has its handle's address vector");
-        traffic_class = entry.av->tclass;
-        gid_index = be32toh(entry.av->grh_gid_fl) >> 20 & 0xff;
+        weft_model_traffic_class = entry.av->tclass;
+        weft_model_gid_index = be32toh(entry.av->grh_gid_fl) >> 20 & 0xff;
         struct {
             struct message message;
             uint8_t bytes[ROUTING_HEADER + MTU];
@@ -132,7 +132,7 @@ static bool start(struct qp *qp, const struct entry *entry, uint64_t now)
         request.wants_answer = true;
     if (qp->object.context->card->iwarp)
         qp->flush_at = request.wants_answer ? now : qp->flush_at ? qp->flush_at : now + TCP_NANOS;
-    traffic_class = qp->traffic_class;
+    weft_model_traffic_class = qp->traffic_class;
     put(qp, &request, entry->data);
     return true;
 }
@@ -223,7 +223,7 @@ static void respond(struct qp *qp, const struct message *request, const uint8_t 
         qp->state = IBV_QPS_ERR;
         events_add(qp->object.context->asynchronous, qp, IBV_EVENT_QP_REQ_ERR);
     } else if (consumes && !rings_have_receive(qp)) {
-        not_ready++;
+        weft_model_not_ready++;
         qp->refusing = true;
         qp->refused = request->index;
         answer.kind = NOT_READY;
@@ -297,22 +297,4 @@ void wire_receive(struct qp *qp)
 void weft_model_lose_refusals(int loses)
 {
     loses_refusals = loses;
-}
-
-/* How often a message has found no receive. */
-long weft_model_not_ready(void)
-{
-    return __atomic_load_n(&not_ready, __ATOMIC_RELAXED);
-}
-
-/* Of the last request that left. */
-long weft_model_traffic_class(void)
-{
-    return __atomic_load_n(&traffic_class, __ATOMIC_RELAXED);
-}
-
-/* Of the last datagram that left. */
-long weft_model_gid_index(void)
-{
-    return __atomic_load_n(&gid_index, __ATOMIC_RELAXED);
 }

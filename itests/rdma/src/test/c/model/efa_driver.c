@@ -28,7 +28,7 @@ static struct {
     union ibv_gid gid;
     int handles, unnamed_packets;
 } hosts[HOSTS];
-static long flushed;
+_Atomic long weft_model_flushed;
 
 static void describe(const struct card *card, struct ib_uverbs_query_device_resp *out, void *own_out)
 {
@@ -102,10 +102,7 @@ static int create_cq(struct command *command)
 static int destroy_cq(struct command *command)
 {
     struct queue *queue = object_at(command->context, ((const struct ib_uverbs_destroy_cq *)command->in)->cq_handle);
-    struct queue **at = &queues;
-    while (*at != queue)
-        at = &(*at)->next;
-    *at = queue->next;
+    UNLINK(queues, queue);
     if (queue->channel)
         events_purge(queue->channel, queue);
     ((struct ib_uverbs_destroy_cq_resp *)command->out)->comp_events_reported = queue->object.events_read;
@@ -277,7 +274,7 @@ void efa_received(struct queue_pair *qp, struct completion completion, const uni
 
 void efa_sent(struct queue_pair *qp, const struct work *work, enum outcome outcome)
 {
-    flushed += outcome == FLUSHED;
+    weft_model_flushed += outcome == FLUSHED;
     complete(qp->send_queue, (struct completion){.id = work->entry.id, .outcome = outcome, .queue = SEND_QUEUE,
                                                  .operation = work->entry.operation, .queue_pair = qp->number});
 }
@@ -314,9 +311,3 @@ const struct driver efa_driver = {
      [IB_USER_VERBS_CMD_MODIFY_QP] = modify_qp, [IB_USER_VERBS_CMD_DESTROY_QP] = destroy_qp,
      [IB_USER_VERBS_CMD_CREATE_AH] = create_ah, [IB_USER_VERBS_CMD_DESTROY_AH] = destroy_ah},
     describe, admit_memory, NULL, serve};
-
-/* For tests: how much work a stopped send queue has given back. */
-long weft_model_flushed(void)
-{
-    return __atomic_load_n(&flushed, __ATOMIC_RELAXED);
-}

@@ -85,11 +85,7 @@ static struct link *add_link(struct queue_pair *qp, struct link model)
 
 static void remove_link(struct link *link)
 {
-    struct link **at = &link->owner->links;
-    while (*at != link) {
-        at = &(*at)->next;
-    }
-    *at = link->next;
+    UNLINK(link->owner->links, link);
     close(link->socket);
     free(link);
 }

@@ -19,6 +19,7 @@ enum { REGISTRATION_NANOS = 30000, PAGE_NANOS = 100 };
 pthread_mutex_t model_lock = PTHREAD_MUTEX_INITIALIZER;
 int model_sockets = -1;
 bool model_reuses;
+_Atomic long weft_model_open_objects, weft_model_registrations, weft_model_locked_memory;
 
 static struct {
     struct context *context;
@@ -28,7 +29,7 @@ static struct object *objects[HANDLES];
 static struct memory *memories[HANDLES];
 static pthread_cond_t has_queues = PTHREAD_COND_INITIALIZER;
 static uint32_t last_handle = 1;
-static long queues, open_objects, registrations, locked, locked_limit = INT64_MAX, corrupts;
+static long queues, locked_limit = INT64_MAX, corrupts;
 static size_t refused_length;
 
 void model_violation(const char *rule)
@@ -65,8 +66,8 @@ void model_corrupt(uint8_t *bytes, size_t length)
 
 bool model_pin(long bytes)
 {
-    bool fits = bytes < 0 || bytes <= locked_limit - locked;
-    locked += fits ? bytes : 0;
+    bool fits = bytes < 0 || bytes <= locked_limit - weft_model_locked_memory;
+    weft_model_locked_memory += fits ? bytes : 0;
     return fits;
 }
 
@@ -173,7 +174,7 @@ void *object_create(struct context *context, size_t size, uint64_t user)
     }
     *object = (struct object){.context = context, .user = user, .handle = last_handle % HANDLES};
     context->children++;
-    open_objects++;
+    weft_model_open_objects++;
     return objects[object->handle] = object;
 }
 
@@ -191,7 +192,7 @@ void object_destroy(void *gone)
     objects[object->handle] = NULL;
     memories[object->handle] = NULL;
     object->context->children--;
-    open_objects--;
+    weft_model_open_objects--;
     free(object);
 }
 
@@ -254,7 +255,7 @@ static int register_memory(struct command *command)
     REQUIRE(memory->shift % PAGE == 0, "a region has one offset in its page, by either address");
     memory->length = in->length;
     memory->access = access;
-    registrations++;
+    weft_model_registrations++;
     *(struct ib_uverbs_reg_mr_resp *)command->out =
         (struct ib_uverbs_reg_mr_resp){memory->object.handle, memory->local_key, memory->remote_key};
     pthread_mutex_unlock(&model_lock);
@@ -388,7 +389,7 @@ int kernel_open(const struct card *card)
         *context = (struct context){.card = card, .descriptor = descriptor};
         pthread_mutex_lock(&model_lock);
         files[descriptor].context = context;
-        open_objects++;
+        weft_model_open_objects++;
         pthread_mutex_unlock(&model_lock);
     }
     return descriptor;
@@ -439,7 +440,7 @@ void kernel_close(int descriptor)
         REQUIRE(!context->children, "a context is closed after all that is on it");
         if (context->own)
             context->card->driver->close(context);
-        open_objects--;
+        weft_model_open_objects--;
     }
     free(context);
     free(files[descriptor].events);
@@ -453,7 +454,7 @@ void kernel_close(int descriptor)
 void weft_model_limit_locked_memory(long more)
 {
     pthread_mutex_lock(&model_lock);
-    locked_limit = more < 0 ? INT64_MAX : locked + more;
+    locked_limit = more < 0 ? INT64_MAX : weft_model_locked_memory + more;
     pthread_mutex_unlock(&model_lock);
 }
 
@@ -469,22 +470,6 @@ void weft_model_reuse_numbers(int reuses)
 void weft_model_refuse(size_t length)
 {
     refused_length = length;
-}
-
-/* Regions and rings. */
-long weft_model_locked_memory(void)
-{
-    return __atomic_load_n(&locked, __ATOMIC_RELAXED);
-}
-
-long weft_model_registrations(void)
-{
-    return __atomic_load_n(&registrations, __ATOMIC_RELAXED);
-}
-
-long weft_model_open_objects(void)
-{
-    return __atomic_load_n(&open_objects, __ATOMIC_RELAXED);
 }
 
 /* How many bytes peers could read now. */

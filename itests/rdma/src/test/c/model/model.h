@@ -11,7 +11,6 @@
  * It aborts the process when a driver breaks a rule. Its environment:
  *
  *   WEFT_MODEL_CARD           the only card to list
- *   WEFT_MODEL_CHECKS_RIGHTS  a raw-packet queue pair needs CAP_NET_RAW
  *   WEFT_MODEL_CORRUPTS       which transfer of 4 KiB or more, counted from 1, has one byte changed
  *   WEFT_MODEL_NAMES_HANDLES  EFA names an address handle as soon as it exists
  *   WEFT_MODEL_OBEYS_MEMLOCK  the process's limit holds, as for a user without privileges
@@ -31,6 +30,13 @@
 
 #define REQUIRE(condition, rule) ((condition) ? (void)0 : model_violation(rule))
 #define PAGE 4096
+/* Takes an item out of the singly linked list that has it. */
+#define UNLINK(first, item) do { \
+        __typeof__(item) *at = &(first); \
+        while (*at != (item)) \
+            at = &(*at)->next; \
+        *at = (item)->next; \
+    } while (0)
 
 struct card {
     const char *name;
@@ -108,6 +114,15 @@ extern const struct driver connectx_driver, efa_driver;
 extern int model_sockets;
 /* Whether the key or the queue pair's number that was last given up is the next to be handed out. */
 extern bool model_reuses;
+
+/* What tests read by name. */
+extern _Atomic long weft_model_open_objects, weft_model_registrations;
+/* The bytes of regions and rings. */
+extern _Atomic long weft_model_locked_memory;
+/* ConnectX: how often a message has found no receive; the class of the last request, and the GID of the last datagram. */
+extern _Atomic long weft_model_not_ready, weft_model_traffic_class, weft_model_gid_index;
+/* EFA: how much work a stopped send queue has given back. */
+extern _Atomic long weft_model_flushed;
 
 /* cards.c */
 const struct card *card_named(const char *name, size_t length);

@@ -52,8 +52,8 @@ enum StandIn {
 
     static long count(String what) {
         return NativeLibrary.getInstance(LIBRARY)
-                .getFunction("weft_model_" + what)
-                .invokeLong(new Object[0]);
+                .getGlobalVariableAddress("weft_model_" + what)
+                .getLong(0);
     }
 
     static long openObjects() {

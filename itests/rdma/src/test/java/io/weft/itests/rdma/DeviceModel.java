@@ -1,5 +1,6 @@
 package io.weft.itests.rdma;
 
+import com.sun.jna.NativeLibrary;
 import io.weft.nativeaccess.NativeBinding;
 
 /** The switches of the device model in {@code src/test/c/model}, under Debian's libraries. */
@@ -12,11 +13,14 @@ public final class DeviceModel {
 
     private DeviceModel() {}
 
+    /** One of the variables that {@code model.h} lists for tests, less its prefix. */
+    static long read(String variable) {
+        return NativeLibrary.getInstance(PATH)
+                .getGlobalVariableAddress("weft_model_" + variable)
+                .getLong(0);
+    }
+
     static native void weft_model_limit_locked_memory(long more);
-
-    static native long weft_model_registrations();
-
-    static native long weft_model_not_ready();
 
     static native void weft_model_lose_refusals(int loses);
 
@@ -28,13 +32,7 @@ public final class DeviceModel {
 
     static native void weft_model_fail_device();
 
-    static native long weft_model_locked_memory();
-
     static native long weft_model_exposed_bytes();
-
-    static native long weft_model_traffic_class();
-
-    static native long weft_model_gid_index();
 
     static native void weft_model_lay_cable();
 

@@ -63,11 +63,11 @@ record DeviceTest(String provider) {
             long before = 0;
             // Past the 256 keys of a window.
             for (int i = 0; i < 300; i++) {
-                before = i == 100 ? DeviceModel.weft_model_registrations() : before;
+                before = i == 100 ? DeviceModel.read("registrations") : before;
                 two.move(from, to);
             }
             // A channel's packets may grow once more, from 16 to 32.
-            assertThat(DeviceModel.weft_model_registrations() - before).isLessThanOrEqualTo(read > 0 ? 0 : 1);
+            assertThat(DeviceModel.read("registrations") - before).isLessThanOrEqualTo(read > 0 ? 0 : 1);
             assertThat(two.right.counter("verbs.read.messages")).isEqualTo(read);
         }
     }
@@ -99,7 +99,7 @@ record DeviceTest(String provider) {
     void aThousandPeersLockLittleMemoryAndLeaveFewQueuesToPoll() throws Exception {
         int count = 1000;
         long queues = DeviceModel.weft_model_completion_queues();
-        long before = DeviceModel.weft_model_locked_memory();
+        long before = DeviceModel.read("locked_memory");
         try (Two two = new Two(provider, RELIABLE_DATAGRAM)) {
             for (int i = 0; i < count; i++) {
                 two.left.open(EndpointOptions.defaults());
@@ -108,7 +108,7 @@ record DeviceTest(String provider) {
             }
             assertThat(two.right.endpoint.peers()).hasSize(count);
             // Each of the two domains has that many channels.
-            long each = (DeviceModel.weft_model_locked_memory() - before) / 2;
+            long each = (DeviceModel.read("locked_memory") - before) / 2;
             System.out.println(count + " peers lock " + (each >> 10) + " KiB");
             assertThat(each).isLessThan(64 << 20);
             assertThat((DeviceModel.weft_model_completion_queues() - queues) / 2)
@@ -252,11 +252,11 @@ record DeviceTest(String provider) {
         try (Two two = new Two(provider, CONNECTED)) {
             ByteBuffer from = two.left.allocate(LARGE);
             ByteBuffer to = two.right.allocate(LARGE);
-            long before = DeviceModel.weft_model_registrations();
+            long before = DeviceModel.read("registrations");
             for (int i = 0; i < 3; i++) {
                 two.move(from, to);
             }
-            assertThat(DeviceModel.weft_model_registrations()).isEqualTo(before + 2);
+            assertThat(DeviceModel.read("registrations")).isEqualTo(before + 2);
         }
     }
 
@@ -268,7 +268,7 @@ record DeviceTest(String provider) {
                 .withSetting("unexpected.peer.limit", "128k");
         try (Two two = new Two(hints)) {
             two.moveOneByte();
-            long before = DeviceModel.weft_model_not_ready();
+            long before = DeviceModel.read("not_ready");
             int count = 200;
             ByteBuffer message = ByteBuffer.allocate(10_000);
             for (int i = 0; i < count; i++) {
@@ -286,19 +286,19 @@ record DeviceTest(String provider) {
             two.left.done(count);
             two.right.done(2 * count);
             assertThat(two.right.counter("verbs.credit.waits")).isPositive();
-            assertThat(DeviceModel.weft_model_not_ready()).isEqualTo(before);
+            assertThat(DeviceModel.read("not_ready")).isEqualTo(before);
         }
     }
 
     @Test
     void aRawSendIsRepeatedUntilItsReceiveIsPosted() throws Exception {
         try (Two two = new Two(provider, CONNECTED)) {
-            long before = DeviceModel.weft_model_not_ready();
+            long before = DeviceModel.read("not_ready");
             two.left.send(ByteBuffer.allocate(8).putLong(0, 7));
             CompletionQueue sent = two.left.endpoint.completions();
             Await.until("the send is refused", () -> {
                 sent.poll(sent.newBatch(1));
-                return DeviceModel.weft_model_not_ready() != before;
+                return DeviceModel.read("not_ready") != before;
             });
             ByteBuffer target = ByteBuffer.allocate(8);
             two.right.receive(target);

@@ -71,7 +71,7 @@ record PortsTest(String provider) {
     void datagramsLeaveFromTheRoutedGidWhereverItIs(String device, int index) {
         try (Two two = new Two(hints(DATAGRAM).withDevice(device))) {
             two.moveOneByte();
-            assertThat(DeviceModel.weft_model_gid_index()).isEqualTo(index);
+            assertThat(DeviceModel.read("gid_index")).isEqualTo(index);
         }
     }
 
@@ -80,7 +80,7 @@ record PortsTest(String provider) {
     void aSettingNamesTheTrafficClass(EndpointType type, String trafficClass) {
         try (Two two = new Two(hints(type).withSetting(provider + ".traffic.class", trafficClass))) {
             two.moveOneByte();
-            assertThat(DeviceModel.weft_model_traffic_class()).hasToString(trafficClass);
+            assertThat(DeviceModel.read("traffic_class")).hasToString(trafficClass);
         }
     }
 
