@@ -23,16 +23,11 @@ class CheckTest {
     Path folder;
 
     private Command check(String arguments, Map<String, String> environment) {
-        String model = MODEL.resolve(arguments.startsWith("-p efa") ? "libconda.so" : "libdebian.so")
-                .toString();
+        Path model = MODEL.resolve(arguments.startsWith("-p efa") ? "libconda.so" : "libdebian.so");
         return Command.of(System.getProperty("container.command"), "check", "--seconds=0", arguments.split(" "))
-                .with(Map.of("JAVA_OPTS", on(model)))
+                .with(Map.of("JAVA_OPTS", DeviceModel.optionsFor(model)))
                 .with(environment)
                 .in(folder);
-    }
-
-    private static String on(Object model) {
-        return "-Dweft.ibverbs.library=" + model + " -Dweft.rdmacm.library=" + model;
     }
 
     private static String assertPasses(Command check) {
@@ -88,7 +83,8 @@ class CheckTest {
 
     private Map<String, String> onArm() {
         Arm arm = Arm.prepare(folder);
-        return Map.of("JAVA_HOME", arm.home().toString(), "JAVA_OPTS", "-XX:TieredStopAtLevel=1 " + on(arm.model()));
+        String options = "-XX:TieredStopAtLevel=1 " + DeviceModel.optionsFor(arm.model());
+        return Map.of("JAVA_HOME", arm.home().toString(), "JAVA_OPTS", options);
     }
 
     private static List<String> withAddress(String address) {

@@ -2,16 +2,31 @@ package io.weft.itests.rdma;
 
 import com.sun.jna.NativeLibrary;
 import io.weft.nativeaccess.NativeBinding;
+import io.weft.spi.Setting;
+import io.weft.spi.Settings;
 
 /** The switches of the device model in {@code src/test/c/model}, under Debian's libraries. */
 public final class DeviceModel {
     public static final String PATH = System.getProperty("weft.ibverbs.library");
+
+    /** The defaults, with the model for every library. */
+    public static final Settings SETTINGS = new Settings() {
+        @Override
+        public <T> T get(Setting<T> setting) {
+            return setting.parse(setting.key().endsWith(".library") ? PATH : setting.defaultText());
+        }
+    };
 
     static {
         NativeBinding.toSystemLibrary(DeviceModel.class, PATH, "build the module");
     }
 
     private DeviceModel() {}
+
+    /** The options that put another JVM on a build of the model. */
+    static String optionsFor(Object model) {
+        return "-Dweft.ibverbs.library=" + model + " -Dweft.rdmacm.library=" + model;
+    }
 
     /** One of the variables that {@code model.h} lists for tests, less its prefix. */
     static long read(String variable) {

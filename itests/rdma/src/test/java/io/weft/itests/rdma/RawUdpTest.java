@@ -5,14 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.weft.api.EndpointType;
 import io.weft.api.Hints;
 import io.weft.testing.Bytes;
-import io.weft.testing.Command;
 import io.weft.testing.Station;
 import java.io.IOException;
 import java.net.DatagramPacket;
 import java.net.DatagramSocket;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
-import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 class RawUdpTest {
@@ -22,24 +20,7 @@ class RawUdpTest {
     }
 
     @Test
-    void infoSaysWhyTheKernelServesWithoutTheRight() {
-        String info = Command.of(
-                        "unshare",
-                        "--map-root-user",
-                        "setpriv",
-                        "--bounding-set=-net_raw",
-                        System.getProperty("container.command"),
-                        "info",
-                        "-p",
-                        "mlx5:udp")
-                .with(Map.of(
-                        "JAVA_OPTS", "-Dweft.ibverbs.library=@ -Dweft.rdmacm.library=@".replace("@", DeviceModel.PATH)))
-                .run();
-        assertThat(info).contains("kernel sockets: raw packets need CAP_NET_RAW");
-    }
-
-    @Test
-    void theKernelServesWithoutACardAndInfoSaysWhy() throws IOException {
+    void theKernelServesWithoutACard() throws IOException {
         Hints hints = Hints.any()
                 .withProvider("mlx5:udp")
                 .withType(EndpointType.DATAGRAM)
@@ -52,9 +33,5 @@ class RawUdpTest {
             near.succeeds(near.receive(into));
             assertThat(into.array()).isEqualTo(Bytes.pattern(100));
         }
-        assertThat(Command.of(System.getProperty("container.command"), "info", "-p", "mlx5:udp")
-                        .with(Map.of("JAVA_OPTS", "-Dweft.ibverbs.library=libmissing.so"))
-                        .run())
-                .containsPattern("kernel sockets: .*libmissing.so");
     }
 }

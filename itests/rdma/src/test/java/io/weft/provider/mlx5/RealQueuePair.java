@@ -17,7 +17,6 @@ import io.weft.provider.rdma.Ledger;
 import io.weft.provider.rdma.Rings;
 import io.weft.provider.verbs.RealPosting;
 import io.weft.spi.Setting;
-import io.weft.spi.Settings;
 import java.nio.ByteBuffer;
 import java.util.concurrent.locks.LockSupport;
 
@@ -25,13 +24,6 @@ import java.util.concurrent.locks.LockSupport;
 final class RealQueuePair implements AutoCloseable, Rings.Ledgers {
     static final int DEPTH = 4;
     static final int INLINE = 188;
-
-    private static final Settings ON_THE_MODEL = new Settings() {
-        @Override
-        public <T> T get(Setting<T> setting) {
-            return setting.parse(DeviceModel.PATH);
-        }
-    };
 
     final Rings rings;
     final int number;
@@ -41,7 +33,7 @@ final class RealQueuePair implements AutoCloseable, Rings.Ledgers {
     final long window;
     final long region;
 
-    private final VerbsLibrary library = VerbsLibrary.open(ON_THE_MODEL);
+    private final VerbsLibrary library = VerbsLibrary.open(DeviceModel.SETTINGS);
     private final long context = library.openDevice("model0");
     private final long pd = Ibv.ibv_alloc_pd(context);
     private final long cq = Ibv.ibv_create_cq(context, 256, 0, 0, 0);
@@ -50,7 +42,7 @@ final class RealQueuePair implements AutoCloseable, Rings.Ledgers {
     private final long qp;
 
     RealQueuePair(Rings.Service service) {
-        library.bindCompanion(Mlx5dv.class, Setting.text("mlx5.library", "", ""), ON_THE_MODEL, "");
+        library.bindCompanion(Mlx5dv.class, Setting.text("mlx5.library", "", ""), DeviceModel.SETTINGS, "");
         scratch.cleared()
                 .putLong(IbvQpInitAttr.SEND_CQ, cq)
                 .putLong(IbvQpInitAttr.RECV_CQ, cq)
