@@ -8,7 +8,6 @@ import io.weft.api.EndpointOptions;
 import io.weft.api.EndpointType;
 import io.weft.api.ErrorCode;
 import io.weft.api.Event;
-import io.weft.api.Hints;
 import io.weft.api.Weft;
 import io.weft.spi.Header;
 import io.weft.spi.support.HeaderCodec;
@@ -23,7 +22,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** A connected endpoint, whose sends are bare, poses as a reliable-datagram peer on the device model. */
 @Timeout(300)
-class BadPeerTest {
+class BadPeerTest extends TwoStations {
     /** The magic, 32 slots and a port. */
     private static final byte[] GREETING = {'W', 'F', 'R', '1', 32, 0, 1, 0};
 
@@ -45,7 +44,7 @@ class BadPeerTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"verbs", "mlx5"})
-    void aBadPacketDropsOnlyItsConnection(String provider) throws Exception {
+    void aBadPacketDropsOnlyItsConnection(String provider) {
         List<ByteBuffer> bad = List.of(
                 packet(0),
                 packet(FRAMES + 1),
@@ -56,37 +55,32 @@ class BadPeerTest {
                 frame(Header.MESSAGE, 100),
                 frame(Header.MESSAGE, -1),
                 frame(Header.MESSAGE, Integer.MAX_VALUE));
-        try (Two two = new Two(provider, EndpointType.RELIABLE_DATAGRAM)) {
-            Domain raw = two.left.own(Weft.registry()
-                    .openDomain(Hints.any().withProvider(provider).withType(EndpointType.CONNECTED)));
-            for (ByteBuffer packet : bad) {
-                try (Endpoint impostor = raw.connect(two.right.address(), GREETING, EndpointOptions.defaults())) {
-                    impostor.send(packet, 0, packet.capacity(), Endpoint.ANY_PEER, 0);
-                    assertThat(two.right.event(Event.PeerDown.class).failure().code())
-                            .as("after packet %d", bad.indexOf(packet))
-                            .isEqualTo(ErrorCode.PROTOCOL);
-                }
-                two.moveOneByte();
+        open(hints(provider, EndpointType.RELIABLE_DATAGRAM));
+        Domain raw = left.own(Weft.registry().openDomain(hints(provider, EndpointType.CONNECTED)));
+        for (ByteBuffer packet : bad) {
+            try (Endpoint impostor = raw.connect(right.address(), GREETING, EndpointOptions.defaults())) {
+                impostor.send(packet, 0, packet.capacity(), Endpoint.ANY_PEER, 0);
+                assertThat(right.event(Event.PeerDown.class).failure().code())
+                        .as("after packet %d", bad.indexOf(packet))
+                        .isEqualTo(ErrorCode.PROTOCOL);
             }
+            moveOneByte();
         }
     }
 
     @ParameterizedTest
     @ValueSource(strings = {"verbs", "mlx5"})
-    void aPacketHasNoByteOfAMessageToAnotherPeer(String provider) throws Exception {
-        Hints raw = Hints.any().withProvider(provider).withType(EndpointType.CONNECTED);
-        try (Two two = new Two(provider, EndpointType.RELIABLE_DATAGRAM);
-                Station impostor = new Station(Weft.registry().openDomain(raw))) {
-            impostor.connect(two.right.address(), GREETING);
+    void aPacketHasNoByteOfAMessageToAnotherPeer(String provider) {
+        open(hints(provider, EndpointType.RELIABLE_DATAGRAM));
+        try (Station impostor = new Station(Weft.registry().openDomain(hints(provider, EndpointType.CONNECTED)))) {
+            impostor.connect(right.address(), GREETING);
             impostor.succeeds(impostor.send(frame(Header.MESSAGE, 0)));
-            long caller = two.right
-                    .succeeds(two.right.receive(ByteBuffer.allocate(0)))
-                    .peer();
+            long caller = right.succeeds(right.receive(ByteBuffer.allocate(0))).peer();
             byte[] secret = new byte[100];
             Arrays.fill(secret, (byte) 7);
-            two.right.pass(ByteBuffer.wrap(secret), two.left, ByteBuffer.allocate(secret.length));
+            right.pass(ByteBuffer.wrap(secret), left, ByteBuffer.allocate(secret.length));
 
-            two.right.succeeds(two.right.send(caller, new byte[] {1}));
+            right.succeeds(right.send(caller, new byte[] {1}));
             int payload = frame(Header.MESSAGE, 1).capacity();
             assertThat(impostor.received(payload + Long.BYTES)).endsWith(1, 0, 0, 0, 0, 0, 0, 0);
         }

@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.weft.api.Completions;
 import io.weft.api.Endpoint;
 import io.weft.api.EndpointType;
-import io.weft.api.Hints;
 import io.weft.api.Operation;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -16,52 +15,46 @@ import org.junit.jupiter.api.Timeout;
 
 /** mlx5 past the ends of the card's counters: 16 bits for the rings of work, and 24 for completions. */
 @Timeout(600)
-class CounterWrapTest {
+class CounterWrapTest extends TwoStations {
     private static final int WINDOW = 4096;
     private static final int BATCH = 256;
 
     @Test
-    void messagesKeepTheirOrderPastEveryWrapAndASleeperStillWakes() throws Exception {
+    void messagesKeepTheirOrderPastEveryWrapAndASleeperStillWakes() throws InterruptedException {
         long count = (1 << 24) + 2 * WINDOW;
-        Hints hints = Hints.any()
-                .withProvider("mlx5")
-                .withType(EndpointType.CONNECTED)
+        open(hints("mlx5", EndpointType.CONNECTED)
                 .withSetting("mlx5.queue.depth", "" + WINDOW)
-                .withSetting("send.queue", "" + WINDOW);
-        try (Two two = new Two(hints)) {
-            ByteBuffer from = two.left.allocate(WINDOW * Long.BYTES);
-            ByteBuffer to = two.right.allocate(WINDOW * Long.BYTES);
-            Operation[] batch = Stream.generate(Operation::new).limit(BATCH).toArray(Operation[]::new);
-            Completions done = two.left.endpoint.completions().newBatch(BATCH);
-            long posted = 0;
-            for (long received = 0; received < count; ) {
-                for (; posted < count && posted - received <= WINDOW - BATCH; posted += BATCH) {
-                    for (int i = 0; i < BATCH; i++) {
-                        int at = offsetOf(posted + i);
-                        two.right.endpoint.receive(to, at, Long.BYTES, Endpoint.ANY_PEER, posted + i);
-                        batch[i].send(two.left.peer)
-                                .buffer(from.putLong(at, posted + i), at, Long.BYTES)
-                                .silent();
-                    }
-                    assertThat(two.left.endpoint.post(batch, 0, BATCH)).isEqualTo(BATCH);
+                .withSetting("send.queue", "" + WINDOW));
+        ByteBuffer from = left.allocate(WINDOW * Long.BYTES);
+        ByteBuffer to = right.allocate(WINDOW * Long.BYTES);
+        Operation[] batch = Stream.generate(Operation::new).limit(BATCH).toArray(Operation[]::new);
+        Completions done = left.endpoint.completions().newBatch(BATCH);
+        long posted = 0;
+        for (long received = 0; received < count; ) {
+            for (; posted < count && posted - received <= WINDOW - BATCH; posted += BATCH) {
+                for (int i = 0; i < BATCH; i++) {
+                    int at = offsetOf(posted + i);
+                    right.endpoint.receive(to, at, Long.BYTES, Endpoint.ANY_PEER, posted + i);
+                    batch[i].send(left.peer)
+                            .buffer(from.putLong(at, posted + i), at, Long.BYTES)
+                            .silent();
                 }
-                assertThat(two.left.endpoint.completions().poll(done))
-                        .as("errors")
-                        .isZero();
-                int arrived = two.right.endpoint.completions().poll(done, PATIENCE);
-                assertThat(arrived).as("arrivals after message %d", received).isPositive();
-                for (int i = 0; i < arrived; i++, received++) {
-                    if (done.context(i) != received || to.getLong(offsetOf(received)) != received) {
-                        throw new AssertionError("message " + received + " is wrong");
-                    }
+                assertThat(left.endpoint.post(batch, 0, BATCH)).isEqualTo(BATCH);
+            }
+            assertThat(left.endpoint.completions().poll(done)).as("errors").isZero();
+            int arrived = right.endpoint.completions().poll(done, PATIENCE);
+            assertThat(arrived).as("arrivals after message %d", received).isPositive();
+            for (int i = 0; i < arrived; i++, received++) {
+                if (done.context(i) != received || to.getLong(offsetOf(received)) != received) {
+                    throw new AssertionError("message " + received + " is wrong");
                 }
             }
-
-            two.right.receive(ByteBuffer.allocate(1));
-            two.right.assertQuietFor(Duration.ofMillis(50));
-            two.left.send(ByteBuffer.allocate(1));
-            two.right.done();
         }
+
+        right.receive(ByteBuffer.allocate(1));
+        right.assertQuietFor(Duration.ofMillis(50));
+        left.send(ByteBuffer.allocate(1));
+        right.done();
     }
 
     private static int offsetOf(long message) {

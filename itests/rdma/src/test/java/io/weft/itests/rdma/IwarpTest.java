@@ -20,23 +20,22 @@ class IwarpTest {
         Suite.runInNamespace(Inside.class, "ip address add 198.51.100.1/32 dev lo");
     }
 
-    static class Inside {
+    static class Inside extends TwoStations {
         private static Hints hints(EndpointType type) {
-            return Hints.any().withProvider("verbs").withDevice("iwarp0").withType(type);
+            return hints("verbs", type).withDevice("iwarp0");
         }
 
         @ParameterizedTest
         @EnumSource(names = {"RELIABLE_DATAGRAM", "CONNECTED"})
         void theLastMessagesBeforeACloseArrive(EndpointType type) {
-            try (Two two = new Two(hints(type))) {
-                two.moveOneByte();
-                ByteBuffer target = ByteBuffer.allocate(8);
-                two.right.receive(target);
-                two.left.succeeds(two.left.send(ByteBuffer.allocate(8).putLong(0, 7)));
-                two.left.endpoint.close();
-                two.right.done();
-                assertThat(target.getLong(0)).isEqualTo(7);
-            }
+            open(hints(type));
+            moveOneByte();
+            ByteBuffer target = ByteBuffer.allocate(8);
+            right.receive(target);
+            left.succeeds(left.send(ByteBuffer.allocate(8).putLong(0, 7)));
+            left.endpoint.close();
+            right.done();
+            assertThat(target.getLong(0)).isEqualTo(7);
         }
 
         @Test
@@ -44,34 +43,30 @@ class IwarpTest {
             Hints small = hints(EndpointType.CONNECTED)
                     .withSetting("verbs.queue.depth", "8")
                     .withSetting("verbs.staging.limit", "1");
-            try (Two two = new Two(small)) {
-                int accepted = 0;
-                while (accepted < 100
-                        && two.right.endpoint.receive(ByteBuffer.allocate(8), 0, 8, Endpoint.ANY_PEER, 0)) {
-                    accepted++;
-                }
-                assertThat(accepted).isEqualTo(8);
-                for (int i = 0; i < accepted; i++) {
-                    two.left.send(ByteBuffer.allocate(8));
-                }
-                two.right.done(accepted);
+            open(small);
+            int accepted = 0;
+            while (accepted < 100 && right.endpoint.receive(ByteBuffer.allocate(8), 0, 8, Endpoint.ANY_PEER, 0)) {
+                accepted++;
             }
+            assertThat(accepted).isEqualTo(8);
+            for (int i = 0; i < accepted; i++) {
+                left.send(ByteBuffer.allocate(8));
+            }
+            right.done(accepted);
         }
 
         @Test
         void anIdleConnectionOutlivesItsProbes() {
-            try (Two two = new Two(hints(EndpointType.CONNECTED).withSetting("peer.timeout", "30ms"))) {
-                two.left.assertQuietFor(Duration.ofMillis(200));
-                two.moveOneByte();
-            }
+            open(hints(EndpointType.CONNECTED).withSetting("peer.timeout", "30ms"));
+            left.assertQuietFor(Duration.ofMillis(200));
+            moveOneByte();
         }
 
         @Test
         void aLargeMessageIsCopied() {
-            try (Two two = new Two(hints(EndpointType.RELIABLE_DATAGRAM))) {
-                two.move(two.left.allocate(4 << 20), two.right.allocate(4 << 20));
-                assertThat(two.right.counter("verbs.read.messages")).isZero();
-            }
+            open(hints(EndpointType.RELIABLE_DATAGRAM));
+            move(left.allocate(4 << 20), right.allocate(4 << 20));
+            assertThat(right.counter("verbs.read.messages")).isZero();
         }
     }
 }

@@ -18,6 +18,7 @@ import io.weft.api.Weft;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -27,9 +28,12 @@ import org.junit.jupiter.params.provider.ValueSource;
 @ParameterizedClass
 @ValueSource(strings = {"verbs", "mlx5"})
 @Timeout(300)
-record PortsTest(String provider) {
+class PortsTest extends TwoStations {
+    @Parameter
+    String provider;
+
     private Hints hints(EndpointType type) {
-        return Hints.any().withProvider(provider).withType(type);
+        return hints(provider, type);
     }
 
     @Test
@@ -69,33 +73,30 @@ record PortsTest(String provider) {
     @ParameterizedTest
     @CsvSource({"model0, 3", "basic0, 200", "infiniband0, 0"})
     void datagramsLeaveFromTheRoutedGidWhereverItIs(String device, int index) {
-        try (Two two = new Two(hints(DATAGRAM).withDevice(device))) {
-            two.moveOneByte();
-            assertThat(DeviceModel.read("gid_index")).isEqualTo(index);
-        }
+        open(hints(DATAGRAM).withDevice(device));
+        moveOneByte();
+        assertThat(DeviceModel.read("gid_index")).isEqualTo(index);
     }
 
     @ParameterizedTest
     @CsvSource({"RELIABLE_DATAGRAM, 104", "CONNECTED, 105", "DATAGRAM, 106"})
     void aSettingNamesTheTrafficClass(EndpointType type, String trafficClass) {
-        try (Two two = new Two(hints(type).withSetting(provider + ".traffic.class", trafficClass))) {
-            two.moveOneByte();
-            assertThat(DeviceModel.read("traffic_class")).hasToString(trafficClass);
-        }
+        open(hints(type).withSetting(provider + ".traffic.class", trafficClass));
+        moveOneByte();
+        assertThat(DeviceModel.read("traffic_class")).hasToString(trafficClass);
     }
 
     @Test
     void anEventThatCameUnaskedCostsNoWakeUp() {
-        try (Two two = new Two(hints(DATAGRAM))) {
-            // The card raises one for a busy queue that was never armed, when its idle neighbour is.
-            two.right.own(two.right.domain.openEndpoint(EndpointOptions.defaults()));
-            for (int round = 0; round < 5; round++) {
-                two.right.open(EndpointOptions.defaults());
-                two.left.meet(two.right.address());
-                two.moveOneByte();
-                two.right.assertQuietFor(Duration.ofMillis(20));
-                two.moveOneByte();
-            }
+        open(hints(DATAGRAM));
+        // The card raises one for a busy queue that was never armed, when its idle neighbour is.
+        right.own(right.domain.openEndpoint(EndpointOptions.defaults()));
+        for (int round = 0; round < 5; round++) {
+            right.open(EndpointOptions.defaults());
+            left.meet(right.address());
+            moveOneByte();
+            right.assertQuietFor(Duration.ofMillis(20));
+            moveOneByte();
         }
     }
 }

@@ -8,18 +8,17 @@ import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
 
 /** The kit as {@link SoftRoceTest} runs it in the guest. A second JVM is slow there, so it is only for the long run. */
-class SoftRoceKit {
+class SoftRoceKit extends TwoStations {
     private static Subject on(EndpointType type) {
         Subject subject = Subjects.of("verbs", type);
-        return Boolean.getBoolean("two.processes") ? subject.betweenProcesses() : subject;
+        return Boolean.getBoolean("processes") ? subject.betweenProcesses() : subject;
     }
 
     /** The kit would pass if every access went in packets. */
     @Test
     void theDeviceWritesARegionByItself() {
-        try (Two two = new Two("verbs", EndpointType.RELIABLE_DATAGRAM)) {
-            two.writeUntilTheCardDoes(two.right.expose(ByteBuffer.allocateDirect(8)));
-        }
+        open(hints("verbs", EndpointType.RELIABLE_DATAGRAM));
+        writeUntilTheCardDoes(right.expose(ByteBuffer.allocateDirect(8)));
     }
 
     @Nested

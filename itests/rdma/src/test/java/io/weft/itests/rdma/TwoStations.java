@@ -8,17 +8,20 @@ import io.weft.testing.Await;
 import io.weft.testing.Bytes;
 import io.weft.testing.Station;
 import java.nio.ByteBuffer;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Timeout;
 
-/** Two stations of one provider in this process, each on its own domain, which know each other. */
-final class Two implements AutoCloseable {
-    final Station left;
-    final Station right;
+/** Tests between two stations of one provider in this process, each on its own domain. */
+abstract class TwoStations {
+    Station left;
+    Station right;
 
-    Two(String provider, EndpointType type) {
-        this(Hints.any().withProvider(provider).withType(type));
+    static Hints hints(String provider, EndpointType type) {
+        return Hints.any().withProvider(provider).withType(type);
     }
 
-    Two(Hints hints) {
+    /** Opens both, once in a test, and makes each the other's peer. */
+    void open(Hints hints) {
         left = new Station(Weft.registry().openDomain(hints));
         right = new Station(Weft.registry().openDomain(hints));
         left.meet(right);
@@ -42,10 +45,13 @@ final class Two implements AutoCloseable {
         });
     }
 
-    @Override
-    public void close() {
-        try (left) {
-            right.close();
+    @AfterEach
+    @Timeout(300)
+    void close() {
+        if (left != null) {
+            try (Station last = left) {
+                right.close();
+            }
         }
     }
 }
