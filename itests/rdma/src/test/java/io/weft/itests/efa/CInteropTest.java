@@ -1,6 +1,7 @@
 package io.weft.itests.efa;
 
 import static io.weft.itests.efa.Side.UNTAGGED;
+import static io.weft.testing.Bytes.assertSameBytes;
 import static io.weft.testing.Bytes.blank;
 import static io.weft.testing.Bytes.counting;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -14,7 +15,6 @@ import io.weft.api.MemoryRegion;
 import io.weft.api.Operation;
 import io.weft.itests.efa.CPeer.Release;
 import io.weft.testing.Done;
-import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
@@ -38,11 +38,6 @@ class CInteropTest {
     private static final int HUGE = 1_500_000;
     private static final long DATA = 0x1234_5678;
 
-    /** A step of a test. */
-    private interface Step {
-        void run() throws InterruptedException;
-    }
-
     private record Remote(long address, long key) {}
 
     @Parameter
@@ -51,11 +46,7 @@ class CInteropTest {
     private Side weft;
     private CPeer c;
 
-    private void start(StandIn device, String... environment) throws IOException {
-        start(device, device.hints(), environment);
-    }
-
-    private void start(StandIn device, Hints hints, String... environment) throws IOException {
+    private void introduce(StandIn device, Hints hints, String... environment) {
         weft = new Side(hints);
         c = new CPeer(release, device, environment);
         weft.meet(c.address);
@@ -63,10 +54,15 @@ class CInteropTest {
     }
 
     /** Until it has Weft's handshake, C libfabric keeps to the sub-protocols that every peer has. */
-    private void shakeHands() throws InterruptedException {
+    private void shakeHands(StandIn device, Hints hints, String... environment) {
+        introduce(device, hints, environment);
         fromC(EAGER, UNTAGGED, false);
         toC(EAGER, UNTAGGED, true);
         fromC(EAGER, UNTAGGED, true);
+    }
+
+    private void shakeHands(StandIn device, String... environment) {
+        shakeHands(device, device.hints(), environment);
     }
 
     @AfterEach
@@ -78,7 +74,7 @@ class CInteropTest {
         weft.close();
     }
 
-    private void uses(String counter, Step step) throws InterruptedException {
+    private void uses(String counter, Runnable step) {
         long before = weft.counter("efa." + counter);
         step.run();
         assertThat(weft.counter("efa." + counter))
@@ -86,8 +82,8 @@ class CInteropTest {
                 .isGreaterThan(before);
     }
 
-    private void toC(int length, long tag, boolean delivery) throws InterruptedException {
-        Operation send = new Operation().send(weft.peer).data(DATA);
+    private void toC(int length, long tag, boolean delivery) {
+        Operation send = weft.op.send(weft.peer).data(DATA);
         send.completeAt(delivery ? CompletionLevel.DELIVERY : CompletionLevel.TRANSMIT);
         weft.post(tag == UNTAGGED ? send : send.tag(tag), counting(length));
         c.order("receive", length, tag);
@@ -95,22 +91,22 @@ class CInteropTest {
         weft.done();
     }
 
-    private void fromC(int length, long tag, boolean delivery) throws InterruptedException {
+    private void fromC(int length, long tag, boolean delivery) {
         fromC(blank(length), tag, delivery);
     }
 
-    private void fromC(ByteBuffer memory, long tag, boolean delivery) throws InterruptedException {
+    private void fromC(ByteBuffer memory, long tag, boolean delivery) {
         int length = memory.capacity();
         c.order("send", length, tag, DATA, delivery ? 1 : 0);
         weft.expect(memory, tag);
         assertThat(weft.done().assertLength(length))
                 .extracting(Done::tag, Done::data)
                 .containsExactly(tag == UNTAGGED ? 0 : tag, DATA);
-        assertThat(memory.mismatch(counting(length))).isEqualTo(-1);
+        assertSameBytes(memory, counting(length));
         c.completes("sent");
     }
 
-    private void bothWays(String packet, int length, boolean delivery) throws InterruptedException {
+    private void bothWays(String packet, int length, boolean delivery) {
         for (long tag : new long[] {UNTAGGED, 0x7eadbeef00L}) {
             uses("sent." + packet, () -> toC(length, tag, delivery));
             uses("received." + packet, () -> fromC(length, tag, delivery));
@@ -128,27 +124,27 @@ class CInteropTest {
     }
 
     /** Writes to the C peer, and reads the same back. */
-    private void accessC(int length, String write, String read) throws InterruptedException {
+    private void accessC(int length, String write, String read) {
         Remote remote = exposedByC(length);
         uses(write, () -> {
-            weft.post(inTwoRanges(new Operation().write(weft.peer), remote, length), counting(length));
+            weft.post(inTwoRanges(weft.op.write(weft.peer), remote, length), counting(length));
             weft.done();
             assertThat(c.ask("inspect")).isEqualTo("intact");
         });
         uses(read, () -> {
             ByteBuffer copy = blank(length);
-            weft.post(inTwoRanges(new Operation().read(weft.peer), remote, length), copy);
+            weft.post(inTwoRanges(weft.op.read(weft.peer), remote, length), copy);
             weft.done();
-            assertThat(copy.mismatch(counting(length))).isEqualTo(-1);
+            assertSameBytes(copy, counting(length));
         });
     }
 
-    private void writeFromC(int length, boolean delivery) throws InterruptedException {
+    private void writeFromC(int length, boolean delivery) {
         ByteBuffer memory = blank(length);
         MemoryRegion region = weft.expose(memory);
         c.order("write", length, region.address(), region.key(), DATA, delivery ? 1 : 0);
         assertThat(weft.done().data()).isEqualTo(DATA);
-        assertThat(memory.mismatch(counting(length))).isEqualTo(-1);
+        assertSameBytes(memory, counting(length));
         c.completes("sent");
     }
 
@@ -159,9 +155,8 @@ class CInteropTest {
     }
 
     @Test
-    void messagesInPackets() throws Exception {
-        start(StandIn.PLAIN);
-        shakeHands();
+    void messagesInPackets() {
+        shakeHands(StandIn.PLAIN);
         bothWays("eager_rtm", 0, false);
         bothWays("eager_rtm", EAGER, false);
         bothWays("medium_rtm", MEDIUM, false);
@@ -176,7 +171,7 @@ class CInteropTest {
     }
 
     @Test
-    void weftMaySpeakFirstToAPeerThatDoesNotKnowIt() throws Exception {
+    void weftMaySpeakFirstToAPeerThatDoesNotKnowIt() {
         weft = new Side(StandIn.READ.hints());
         c = new CPeer(release, StandIn.READ);
         weft.meet(c.address);
@@ -189,9 +184,8 @@ class CInteropTest {
     }
 
     @Test
-    void messagesThatAreRead() throws Exception {
-        start(StandIn.READ);
-        shakeHands();
+    void messagesThatAreRead() {
+        shakeHands(StandIn.READ);
         bothWays("longread_rtm", HUGE, false);
         bothWays("longread_rtm", HUGE, true);
         assertThat(weft.counter("efa.sent.eor")).isEqualTo(4);
@@ -199,17 +193,16 @@ class CInteropTest {
     }
 
     @Test
-    void messagesWithARunt() throws Exception {
-        start(StandIn.READ, StandIn.READ.hints().withSetting("efa.runt.size", "100k"), "FI_EFA_RUNT_SIZE=100000");
-        shakeHands();
+    void messagesWithARunt() {
+        shakeHands(StandIn.READ, StandIn.READ.hints().withSetting("efa.runt.size", "100k"), "FI_EFA_RUNT_SIZE=100000");
         bothWays("runtread_rtm", HUGE, false);
     }
 
     @ParameterizedTest
     @ValueSource(ints = {0, 100_000})
-    void aReceiveThatCannotBeRegisteredStillGetsItsMessage(int runt) throws Exception {
-        start(StandIn.READ, StandIn.READ.hints().withSetting("efa.runt.size", "" + runt), "FI_EFA_RUNT_SIZE=" + runt);
-        shakeHands();
+    void aReceiveThatCannotBeRegisteredStillGetsItsMessage(int runt) {
+        shakeHands(
+                StandIn.READ, StandIn.READ.hints().withSetting("efa.runt.size", "" + runt), "FI_EFA_RUNT_SIZE=" + runt);
         // 1.17 has no READ_NACK, so Weft reads into memory of its own.
         String fallback = release == Release.CONDA ? "sent.read_nack" : "device.reads";
         uses(fallback, () -> fromC(ByteBuffer.allocate(HUGE), 5, false));
@@ -222,9 +215,8 @@ class CInteropTest {
     }
 
     @Test
-    void emulatedReadsAndWrites() throws Exception {
-        start(StandIn.PLAIN);
-        shakeHands();
+    void emulatedReadsAndWrites() {
+        shakeHands(StandIn.PLAIN);
         accessC(EAGER, "sent.dc_eager_rtw", "sent.short_rtr");
         accessC(LONG, "sent.dc_longcts_rtw", "sent.longcts_rtr");
         uses("received.eager_rtw", () -> writeFromC(EAGER, false));
@@ -235,20 +227,15 @@ class CInteropTest {
         uses("received.longcts_rtr", () -> readFromC(LONG));
 
         Remote remote = exposedByC(EAGER);
-        weft.post(
-                new Operation()
-                        .write(weft.peer)
-                        .remote(remote.address, EAGER, remote.key)
-                        .data(DATA),
-                counting(EAGER));
+        Operation write = weft.op.write(weft.peer).remote(remote.address, EAGER, remote.key);
+        weft.post(write.data(DATA), counting(EAGER));
         c.completes("written data " + DATA);
         weft.done();
     }
 
     @Test
-    void readsByTheDeviceAndWritesThatAreRead() throws Exception {
-        start(StandIn.READ);
-        shakeHands();
+    void readsByTheDeviceAndWritesThatAreRead() {
+        shakeHands(StandIn.READ);
         accessC(HUGE, "sent.longread_rtw", "device.reads");
         uses("received.longread_rtw", () -> writeFromC(HUGE, false));
         readFromC(HUGE);
@@ -256,9 +243,8 @@ class CInteropTest {
     }
 
     @Test
-    void writesByTheDevice() throws Exception {
-        start(StandIn.WRITE);
-        shakeHands();
+    void writesByTheDevice() {
+        shakeHands(StandIn.WRITE);
         boolean able = release == Release.CONDA;
         accessC(HUGE, able ? "device.writes" : "sent.longread_rtw", "device.reads");
         writeFromC(MEDIUM, false);
@@ -266,23 +252,20 @@ class CInteropTest {
     }
 
     @Test
-    void aPeerThatMayWantUnsolicitedWritesSendsItsOwnInPackets() throws Exception {
-        start(StandIn.NEWEST);
-        shakeHands();
+    void aPeerThatMayWantUnsolicitedWritesSendsItsOwnInPackets() {
+        shakeHands(StandIn.NEWEST);
         uses("received.longcts_rtw", () -> writeFromC(MEDIUM, false));
     }
 
     @Test
-    void aPeerOfTheFirstGenerationOffersItsMessagesToBeRead() throws Exception {
-        start(StandIn.FIRST);
-        shakeHands();
+    void aPeerOfTheFirstGenerationOffersItsMessagesToBeRead() {
+        shakeHands(StandIn.FIRST);
         uses("received.longread_rtm", () -> fromC(HUGE, UNTAGGED, false));
     }
 
     @Test
-    void atomicsFromC() throws Exception {
-        start(StandIn.READ);
-        shakeHands();
+    void atomicsFromC() {
+        shakeHands(StandIn.READ);
         ByteBuffer word = blank(Long.BYTES);
         MemoryRegion region = weft.expose(word);
         for (String[] step : new String[][] {
@@ -301,8 +284,8 @@ class CInteropTest {
     }
 
     @Test
-    void atomicsOnC() throws Exception {
-        start(StandIn.READ);
+    void atomicsOnC() {
+        introduce(StandIn.READ, StandIn.READ.hints());
         Remote word = exposedByC(Long.BYTES);
         ByteBuffer old = blank(Long.BYTES);
         uses("sent.dc_write_rta", () -> apply(atomic(AtomicOp.SUM, word), 5));
@@ -324,19 +307,19 @@ class CInteropTest {
     }
 
     private Operation atomic(AtomicOp op, Remote word) {
-        return new Operation().atomic(weft.peer, op, Datatype.UINT64).remote(word.address, Long.BYTES, word.key);
+        return weft.op.atomic(weft.peer, op, Datatype.UINT64).remote(word.address, Long.BYTES, word.key);
     }
 
-    private void apply(Operation atomic, long operand) throws InterruptedException {
+    private void apply(Operation atomic, long operand) {
         weft.post(atomic, blank(Long.BYTES).putLong(0, operand));
         weft.done();
     }
 
     @Test
-    void aFloodFromCIsHeldBackAndDeliveredInOrder() throws Exception {
+    void aFloodFromCIsHeldBackAndDeliveredInOrder() throws InterruptedException {
         int count = 1500;
         int size = 8000;
-        start(StandIn.PLAIN, StandIn.PLAIN.hints().withSetting("unexpected.peer.limit", "1m"));
+        introduce(StandIn.PLAIN, StandIn.PLAIN.hints().withSetting("unexpected.peer.limit", "1m"));
         c.order("flood", size, count);
         weft.await("a backlog", () -> weft.counter("efa.backlog.bytes") >= 1 << 20);
         assertThat(weft.endpoint.completions().await(Duration.ofMillis(200))).isFalse();
@@ -351,13 +334,12 @@ class CInteropTest {
     }
 
     @Test
-    void aPeerWithNoReceivesPostedIsLeftAloneAndLosesNothing() throws Exception {
+    void aPeerWithNoReceivesPostedIsLeftAloneAndLosesNothing() {
         int count = 200;
-        start(StandIn.READ, "FI_EFA_RX_SIZE=32");
-        shakeHands();
+        shakeHands(StandIn.READ, "FI_EFA_RX_SIZE=32");
         c.order("freeze");
         for (int number = 1; number <= count; number++) {
-            weft.post(new Operation().send(weft.peer).data(number), counting(EAGER));
+            weft.post(weft.op.send(weft.peer).data(number), counting(EAGER));
         }
         weft.await("several back-offs", () -> weft.counter("efa.backoffs") >= 8);
         for (int number = 1; number <= count; number++) {
@@ -368,9 +350,8 @@ class CInteropTest {
     }
 
     @Test
-    void aKilledPeerFailsWhatIsPending() throws Exception {
-        start(StandIn.READ);
-        shakeHands();
+    void aKilledPeerFailsWhatIsPending() {
+        shakeHands(StandIn.READ);
         weft.send(LONG);
         weft.send(HUGE);
         c.close();

@@ -1,5 +1,6 @@
 package io.weft.provider.mlx5;
 
+import static io.weft.testing.Bytes.assertSameBytes;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -10,6 +11,7 @@ import io.weft.ibverbs.VerbsAbi.IbvMr;
 import io.weft.ibverbs.VerbsAbi.IbvMw;
 import io.weft.provider.rdma.Rings;
 import io.weft.provider.rdma.WorkRequest;
+import io.weft.testing.Bytes;
 import java.nio.ByteBuffer;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
@@ -23,17 +25,10 @@ class RingsTest {
     private static final int BLOCK = Mlx5Abi.MLX5_SEND_WQE_BB;
     private static final int MOST_INLINE = RealQueuePair.INLINE;
 
-    private final long seed = Long.getLong("kit.seed", System.nanoTime());
-    private final Random random = new Random(seed);
+    private final Random random = Bytes.seeded();
     private final Struct payload = new Struct(MOST_INLINE + 8);
 
     private final WorkRequest request = new WorkRequest();
-
-    private void randomize(Struct memory) {
-        byte[] noise = new byte[memory.bytes.capacity()];
-        random.nextBytes(noise);
-        memory.bytes.put(0, noise);
-    }
 
     private void randomizeRequest(Rings.Service service, RealQueuePair real) {
         request.opcode = switch (service) {
@@ -82,7 +77,6 @@ class RingsTest {
     @ParameterizedTest
     @EnumSource
     void everyEntryIsAsThatOfIbvPostSend(Rings.Service service) {
-        System.out.println("-Dkit.seed=" + seed);
         // A small ring, so that entries often wrap. CounterWrapTest goes past the end of the counters.
         try (RealQueuePair real = new RealQueuePair(service);
                 PlainRings plain = new PlainRings(
@@ -90,7 +84,7 @@ class RingsTest {
             for (int round = 0; round < 2000; round++) {
                 // Neither writes the padding, and libmlx5 leaves some reserved fields as they are.
                 real.sends.put(0, plain.sendMemory.cleared(), 0, real.sends.capacity());
-                randomize(payload);
+                Bytes.filled(payload.bytes, random.nextLong());
                 int batch = 1 + random.nextInt(RealQueuePair.DEPTH);
                 for (int i = 0; i < batch; i++) {
                     randomizeRequest(service, real);
@@ -99,32 +93,23 @@ class RingsTest {
                 }
                 plain.register.cleared();
                 assertThat(real.rings.ring() && plain.rings.ring()).isTrue();
-                assertThat(plain.sendMemory.bytes.mismatch(real.sends))
-                        .as("the first byte that differs")
-                        .isEqualTo(-1);
+                assertSameBytes(plain.sendMemory.bytes, real.sends);
                 assertDoorbell(plain, round % 2 * PlainRings.FLAME, batch == 1 && !plain.sends.lastIsBare());
                 real.takeBack(batch);
             }
         }
     }
 
-    private static byte[] bytes(ByteBuffer whole) {
-        byte[] bytes = new byte[whole.capacity()];
-        whole.get(0, bytes);
-        return bytes;
-    }
-
     private static void assertDoorbell(PlainRings plain, int half, boolean whole) {
         int rung = whole ? plain.sends.lastBytes() : Long.BYTES;
         byte[] register = new byte[2 * PlainRings.FLAME];
         System.arraycopy(bytes(plain.sendMemory, plain.sends.lastOffset(), rung), 0, register, half, rung);
-        assertThat(bytes(plain.register.bytes)).isEqualTo(register);
+        assertSameBytes(plain.register.bytes, ByteBuffer.wrap(register));
         assertThat(bigEndian(plain.record, 4)).isEqualTo(plain.sends.blocksPosted() & 0xffff);
     }
 
     @Test
     void everyReceiveIsAsThatOfIbvPostRecv() {
-        System.out.println("-Dkit.seed=" + seed);
         try (RealQueuePair real = new RealQueuePair(Rings.Service.CONNECTED);
                 PlainRings plain = new PlainRings(8)) {
             for (int round = 1; round <= 20; round++) {
@@ -139,7 +124,7 @@ class RingsTest {
                     plain.rings.receive(request.local);
                 }
                 assertThat(real.rings.ring() && plain.rings.ring()).isTrue();
-                assertThat(bytes(plain.receiveMemory.bytes)).isEqualTo(bytes(real.receives));
+                assertSameBytes(plain.receiveMemory.bytes, real.receives);
                 assertThat(bigEndian(plain.record, 0)).isEqualTo(round * PlainRings.ENTRIES);
                 real.takeBack(PlainRings.ENTRIES);
             }
