@@ -64,31 +64,35 @@ final class CoreWaitSet implements WaitSet {
     @Override
     public boolean tryWait() {
         requireOpen();
-        return findReady(members) == null;
+        return look(members) >= 0;
     }
 
-    private @Nullable Waitable findReady(List<WaitableHandle> among) {
+    /** Returns how much was done; or if a member is ready, the complement of its index. */
+    private int look(List<WaitableHandle> among) {
         int start = turn;
+        int work = 0;
         for (int i = 0; i < among.size(); i++) {
             int index = (start + i) % among.size();
             WaitableHandle member = among.get(index);
-            if (Waits.look(member) < 0) {
-                if (!member.isClosed()) {
-                    turn = index + 1;
-                    return member;
-                }
+            int done = Waits.look(member);
+            if (done >= 0) {
+                work += done;
+            } else if (member.isClosed()) {
                 drop(member);
+            } else {
+                turn = index + 1;
+                return ~index;
             }
         }
-        return null;
+        return work;
     }
 
     @Override
     @SuppressWarnings("ReferenceEquality")
     public @Nullable Waitable await(Duration timeout) throws InterruptedException {
         long deadline = Clock.after(timeout);
-        long start = Clock.now();
-        long now = start;
+        long lastWork = Clock.now();
+        long now = lastWork;
         try {
             while (true) {
                 requireOpen();
@@ -96,9 +100,9 @@ final class CoreWaitSet implements WaitSet {
                     return null;
                 }
                 List<WaitableHandle> among = members;
-                Waitable ready = findReady(among);
-                if (ready != null) {
-                    return ready;
+                int work = look(among);
+                if (work < 0) {
+                    return among.get(~work);
                 }
                 if (Thread.interrupted()) {
                     throw new InterruptedException();
@@ -106,7 +110,9 @@ final class CoreWaitSet implements WaitSet {
                 now = Clock.now();
                 if (now >= deadline) {
                     return null;
-                } else if (!spin.goesOn(now - start)) {
+                } else if (work > 0) {
+                    lastWork = now;
+                } else if (!spin.goesOn(now - lastWork)) {
                     waiting.add(Thread.currentThread());
                     Waits.park(among, deadline, () -> closed || wakeUp.get() || members != among);
                     waiting.remove(Thread.currentThread());
@@ -114,7 +120,7 @@ final class CoreWaitSet implements WaitSet {
                 }
             }
         } finally {
-            spin.ended(now - start);
+            spin.ended(now - lastWork);
         }
     }
 
