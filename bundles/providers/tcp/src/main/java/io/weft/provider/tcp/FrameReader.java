@@ -37,6 +37,7 @@ final class FrameReader {
     private int payloadDone;
     private long bytesRead;
     private boolean lastWasLong;
+    private boolean lastWasFull;
 
     /** Whether the next frame has nowhere to go yet. */
     private boolean held;
@@ -61,6 +62,7 @@ final class FrameReader {
     /** Returns 0 only if nothing moved. */
     int poll() {
         int work = 0;
+        lastWasFull = false;
         if (held && (retry || arrivals.isRelieved())) {
             retry = false;
             held = false;
@@ -128,6 +130,7 @@ final class FrameReader {
             int limit = lastWasLong && end == 0 ? SHORT_READ : staging.capacity();
             int bytes = socket.stream.read(staging.limit(limit).position(end));
             lastWasLong &= bytes == 0;
+            lastWasFull = end + bytes == staging.capacity();
             return bytes;
         } finally {
             staging.clear();
@@ -230,6 +233,11 @@ final class FrameReader {
         if (ending != null && !retry) {
             throw ending;
         }
+    }
+
+    /** Whether the last poll left a frame unfinished, with more of it likely in the socket. */
+    boolean isBehind() {
+        return lastWasFull && inPayload && !held;
     }
 
     boolean isHeld() {

@@ -33,6 +33,9 @@ final class TcpChannel implements Connection {
     /** A peer that is held back has to keep its answers, so past this many only {@link #tick} probes. */
     private static final int MOST_HELD_PROBES = 2048;
 
+    /** A reader that is behind reads so much before it writes what it was given meanwhile, such as link's acks. */
+    private static final int READ_BETWEEN_WRITES = 1 << 20;
+
     private static final int SILENT_TICKS = 4;
     private static final int PROGRESS_UNIT = 16 * 1024;
 
@@ -61,6 +64,7 @@ final class TcpChannel implements Connection {
     /** Set while it polls or writes, so that a flush from a callback joins the write that follows anyway. */
     private boolean busy;
 
+    private long readAtLastWrite;
     private boolean lostSends;
     private boolean closed;
 
@@ -177,7 +181,12 @@ final class TcpChannel implements Connection {
         busy = true;
         try {
             work = welcome == null ? read(frames) : announceConnection(welcome);
-            work += write();
+            if (!frames.isBehind()
+                    || !writer.canWait()
+                    || frames.bytesRead() - readAtLastWrite >= READ_BETWEEN_WRITES) {
+                readAtLastWrite = frames.bytesRead();
+                work += write();
+            }
             frames.checkOpen();
         } catch (IOException | WeftException fault) {
             // A peer that closes ends its stream. One that dies with bytes unread resets it.
