@@ -10,7 +10,7 @@ import io.weft.messenger.wire.Terms;
 /** The room that one peer's messages take here, and the credit and the news that it is owed. Guarded by the session's lock. */
 final class Intake {
     /** So much credit is always worth a frame. */
-    static final long LARGE_RENEWAL = 256 << 10;
+    static final long LARGE_RENEWAL = 1 << 20;
 
     private final Terms terms;
     private final FrameWriter writer;
