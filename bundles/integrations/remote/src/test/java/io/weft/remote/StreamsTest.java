@@ -149,7 +149,7 @@ class StreamsTest {
     void streamsOfAnyLengthCrossBothWays() throws Exception {
         Filter filter = pair.remote(Filter.class, CompletableFuture::completedFuture);
 
-        for (int length : new int[] {0, 1, 128 << 10, 9_000_001}) {
+        for (int length : new int[] {0, 1, 8 << 10, 252 << 10, 9_000_001}) {
             byte[] content = Bytes.pattern(length);
             try (InputStream back = filter.apply(new ByteArrayInputStream(content))
                     .toCompletableFuture()

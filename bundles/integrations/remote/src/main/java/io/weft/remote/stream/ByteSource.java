@@ -6,9 +6,12 @@ import java.nio.ByteBuffer;
 
 /** Reads an {@link InputStream} as far as its credit goes. Thread-safe. */
 final class ByteSource extends Source {
+    /** A stream that trickles takes no more than this, even while a read of it blocks. */
+    private static final int FIRST_CHUNK = 8 << 10;
+
     /** A stream that waits for credit holds no memory, and a thread that rests soon ends. */
     private static final ThreadLocal<ByteBuffer> FRAME =
-            ThreadLocal.withInitial(() -> ByteBuffer.allocate(Frame.HEADER + Frame.CHUNK));
+            ThreadLocal.withInitial(() -> ByteBuffer.allocate(Frame.HEADER + FIRST_CHUNK));
 
     private final InputStream bytes;
 
@@ -19,9 +22,12 @@ final class ByteSource extends Source {
 
     @Override
     void step() throws IOException {
-        ByteBuffer frame = FRAME.get().clear().put(Frame.DATA).putLong(id);
         while (hasCreditFor(Frame.CHUNK) && !isOver()) {
-            int length = bytes.read(frame.array(), frame.arrayOffset() + Frame.HEADER, Frame.CHUNK);
+            ByteBuffer frame = FRAME.get().clear().put(Frame.DATA).putLong(id);
+            int length = bytes.read(frame.array(), frame.arrayOffset() + Frame.HEADER, frame.remaining());
+            if (length == frame.remaining() && length < Frame.CHUNK) {
+                FRAME.set(ByteBuffer.allocate(Frame.HEADER + Math.min(4 * length, Frame.CHUNK)));
+            }
             if (length < 0) {
                 end(Frame.of(Frame.END, id));
             } else if (length > 0) {

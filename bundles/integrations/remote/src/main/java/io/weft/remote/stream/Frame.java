@@ -33,8 +33,8 @@ final class Frame {
     static final byte THREW = 7;
     static final byte ABORT = 8;
 
-    /** The most bytes of an {@code InputStream} in one message. */
-    static final int CHUNK = 128 << 10;
+    /** The most bytes of an {@code InputStream} in one message. With its header, link sends it unannounced. */
+    static final int CHUNK = 252 << 10;
 
     /** A stream's first credit. */
     static final int WINDOW = 2 << 20;
