@@ -53,17 +53,21 @@ final class Console extends Program {
     }
 
     String output() {
-        return out().replaceAll("\\e\\[[0-9;?]*[A-Za-z]|\r", "");
+        return outputFrom(0);
+    }
+
+    /** Cleans only what is asked for, since a wait looks each millisecond, also beside a benchmark. */
+    private String outputFrom(int start) {
+        return out().substring(start).replaceAll("\\e\\[[0-9;?]*[A-Za-z]|\r", "");
     }
 
     /** Types a line into a shell, and returns what that printed. */
     String ask(String line) throws Exception {
-        int start = output().length();
+        int start = out().length();
         int number = ++questions;
         tell(line);
         tell("echo 'answered' " + number);
-        await(this::output, all -> all.indexOf("answered " + number + "\n", start) >= 0);
-        return output().substring(start);
+        return await(() -> outputFrom(start), said -> said.contains("answered " + number + "\n"));
     }
 
     /** Asks until the answer has a match. */

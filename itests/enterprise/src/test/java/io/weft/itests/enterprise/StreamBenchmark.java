@@ -17,7 +17,7 @@ import org.junit.jupiter.api.io.TempDir;
 class StreamBenchmark {
     private static final long LENGTH = 1_000_000_000;
     private static final int WARM_ROUNDS = 3;
-    private static final int ROUNDS = 5;
+    private static final int ROUNDS = 9;
 
     @Test
     void besideAKernelSocket(@TempDir Path folder) throws Exception {
