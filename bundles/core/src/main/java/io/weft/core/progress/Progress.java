@@ -145,10 +145,16 @@ public final class Progress {
         if (!heap.isAvailable()) {
             return 0;
         } else if (!attention) {
-            return sources.pollAll();
+            return pollSources();
         }
         int fired = attend();
-        return starved != null ? fired : fired + sources.pollAll();
+        return starved != null ? fired : fired + pollSources();
+    }
+
+    /** What a source puts off with a timer of no delay is done in the same turn: the next may be far off. */
+    private int pollSources() {
+        int work = sources.pollAll();
+        return work > 0 && attention && starved == null ? work + attend() : work;
     }
 
     /** A shortage of memory is no fault of the provider's, and nothing can be cleaned up while it lasts. */

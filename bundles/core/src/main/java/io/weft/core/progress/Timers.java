@@ -27,7 +27,8 @@ final class Timers {
             deadline = Clock.now() + Math.min(delayNanos, Clock.NEVER / 2);
             heap.add(this);
             settle(this, heap.size() - 1);
-            if (index == 0) {
+            // An earlier timer may be overdue, which the driver sees only at its next tick.
+            if (index == 0 || delayNanos <= 0) {
                 progress.deadlineAdvanced(deadline, delayNanos <= 0);
             }
         }

@@ -2,6 +2,8 @@ package io.weft.core.progress;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.weft.spi.Source;
+import io.weft.spi.Timer;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -40,6 +42,28 @@ class TimersTest {
             }
             assertThat(fired).isNotEmpty().isSorted();
             assertThat(days).isEmpty();
+        }
+    }
+
+    @Test
+    void whatASourcePutsOffIsDoneInTheSameTurn() {
+        try (Driver driver = new Driver()) {
+            Progress progress = new Progress(driver);
+            List<String> done = new ArrayList<>();
+            progress.run(() -> {
+                Timer afterPoll = progress.timer(fault -> {}, () -> done.add("timer"));
+                Source source = () -> {
+                    if (!done.isEmpty()) {
+                        return 0;
+                    }
+                    afterPoll.schedule(0);
+                    done.add("poll");
+                    return 1;
+                };
+                progress.watch(fault -> {}, source, Source.Cost.MEMORY, null).heat();
+                progress.poll();
+                assertThat(done).containsExactly("poll", "timer");
+            });
         }
     }
 }
