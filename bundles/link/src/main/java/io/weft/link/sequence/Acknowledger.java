@@ -9,19 +9,24 @@ final class Acknowledger {
     private static final long DELAY_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
     private static final int FRAMES_PER_STATUS = 512;
     private static final int BYTES_PER_STATUS = 32 * 1024;
+    private static final int PIECE_BYTES_PER_STATUS = 128 * 1024;
 
     private final Credit credit;
     private final Runnable sendStatus;
     private final Timer timer;
+    private final Timer afterPoll;
     private long received;
     private long told;
     private int untoldBytes;
+    private int untoldPieceBytes;
     private boolean due;
+    private boolean closed;
 
     Acknowledger(DomainContext context, Credit credit, Runnable sendStatus) {
         this.credit = credit;
         this.sendStatus = sendStatus;
         timer = context.timer(this::timerFired);
+        afterPoll = context.timer(this::tellOfPieces);
     }
 
     /** How many frames have arrived whole, with all before them. */
@@ -55,7 +60,18 @@ final class Acknowledger {
         }
     }
 
-    void tellIfOwed() {
+    /** A send waits for this news. Pieces that one poll brings share a status, each of which moves a cache line. */
+    void pieceArrived(int length) {
+        untoldPieceBytes += length;
+        if (untoldPieceBytes >= PIECE_BYTES_PER_STATUS) {
+            tellOfPieces();
+        } else if (!closed && !afterPoll.isScheduled()) {
+            afterPoll.schedule(0);
+        }
+    }
+
+    private void tellOfPieces() {
+        untoldPieceBytes = 0;
         if (owesStatus()) {
             sendStatus.run();
         }
@@ -63,7 +79,7 @@ final class Acknowledger {
 
     /** Most acknowledgements ride on frames that go the other way before this is due. */
     private void tellSoon() {
-        if (!due) {
+        if (!due && !closed) {
             due = true;
             timer.schedule(DELAY_NANOS);
         }
@@ -88,8 +104,8 @@ final class Acknowledger {
     }
 
     void close() {
-        // So that nothing schedules it again.
-        due = true;
+        closed = true;
         timer.cancel();
+        afterPoll.cancel();
     }
 }

@@ -227,6 +227,7 @@ final class Incoming {
         LongFrame frame = Objects.requireNonNull(piece.frame);
         Inbound target = Objects.requireNonNull(frame.target);
         target.failure = failure != null ? failure : target.failure;
+        int length = piece.bytes.length();
         piece.done = true;
         piece.frame = null;
         piece.bytes.endLoans();
@@ -241,7 +242,7 @@ final class Incoming {
             freeFrames.add(frame);
             target.complete();
         }
-        acknowledger.tellIfOwed();
+        acknowledger.pieceArrived(length);
     }
 
     void pathClosed(Path closed) {
