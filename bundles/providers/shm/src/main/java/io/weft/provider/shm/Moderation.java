@@ -24,14 +24,10 @@ final class Moderation {
         answered = false;
     }
 
-    /** This side has written, and so may be waiting for an answer. Returns whether it has read since it last wrote. */
-    boolean wrote() {
-        if (answered) {
-            return false;
-        }
+    /** This side has written, and so may be waiting for an answer. */
+    void wrote() {
         answered = true;
         pausing = false;
-        return true;
     }
 
     /** The ring is empty, and was not at the last look. */

@@ -219,7 +219,7 @@ final class RingWriter extends Fragmenter {
         return true;
     }
 
-    /** Fetches the next lines while an answer is on its way, so that the next one need not wait for them. */
+    /** Fetches the next lines while a message is on its way, so that the next one need not wait for them. */
     void prepareForNext() {
         if (cleared - tail < CLEAR_AHEAD / 2) {
             clearAhead(CLEAR_AHEAD);

@@ -101,9 +101,8 @@ final class ShmDataPath implements Source, Exchange.Wire {
         if (segment.takeBellRequest()) {
             doorbell.ring();
         }
-        if (reader.moderation.wrote()) {
-            writer.prepareForNext();
-        }
+        reader.moderation.wrote();
+        writer.prepareForNext();
     }
 
     int peerProcess() {
