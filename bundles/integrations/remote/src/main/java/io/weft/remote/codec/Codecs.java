@@ -58,6 +58,11 @@ public final class Codecs {
             this.type = type;
         }
 
+        /** The codec itself if it is made, so that a {@link Sequence} has it as a constant. */
+        Codec direct() {
+            return target != null ? target : this;
+        }
+
         @Override
         public void write(Output out, @Nullable Object value) {
             target.write(out, value);
@@ -159,7 +164,7 @@ public final class Codecs {
         } else if (type == Optional.class) {
             return Containers.optional(arguments.get(0));
         } else if (COLLECTIONS.containsKey(type)) {
-            return Containers.collection(COLLECTIONS.get(type), arguments.get(0));
+            return Containers.collection(COLLECTIONS.get(type), arguments.get(0).direct());
         } else if (type == Iterator.class) {
             return Containers.iterator(arguments.get(0));
         } else if (MAPS.contains(type)) {
@@ -242,7 +247,7 @@ public final class Codecs {
             List<Field> fields = Structures.fieldsOf(type);
             List<Codec> codecs = new ArrayList<>();
             for (Field field : fields) {
-                codecs.add(of(field.getGenericType(), variables));
+                codecs.add(of(field.getGenericType(), variables).direct());
             }
             return Structures.structure(type, fields, codecs);
         } catch (ReflectiveOperationException | InaccessibleObjectException unfit) {

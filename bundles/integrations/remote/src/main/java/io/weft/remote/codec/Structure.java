@@ -14,30 +14,21 @@ abstract class Structure implements Codec {
     /** In place of a field that the writer lacks. */
     static final Object ABSENT = new Object();
 
-    /** A fault that names its field already. */
-    private static final class InField extends IllegalArgumentException {
-        private static final long serialVersionUID = 1;
-
-        InField(String field, IllegalArgumentException fault) {
-            super(field + ": " + fault.getMessage(), fault);
-        }
-    }
-
     final Class<?> type;
     private final List<String> names;
-    private final Codec[] codecs;
+    private final Member[] members;
+    private final Sequence sequence;
     private final byte[] layout;
     private final int[] inOrder;
 
-    Structure(Class<?> type, List<String> names, List<Codec> codecs) {
+    Structure(Class<?> type, List<Member> members) {
         this.type = type;
-        this.names = names;
-        this.codecs = codecs.toArray(Codec[]::new);
+        this.members = members.toArray(Member[]::new);
+        names = members.stream().map(Member::name).toList();
+        sequence = new Sequence(members);
         layout = Layout.describe(type.getName(), names);
         inOrder = IntStream.range(0, names.size()).toArray();
     }
-
-    abstract @Nullable Object field(Object value, int index) throws ReflectiveOperationException;
 
     /** Makes a value of its fields, some of which may be {@link #ABSENT}. */
     abstract @Nullable Object build(@Nullable Object[] fields) throws ReflectiveOperationException;
@@ -56,16 +47,7 @@ abstract class Structure implements Codec {
         }
         out.budget.enter();
         out.layout(layout);
-        int i = 0;
-        try {
-            for (; i < codecs.length; i++) {
-                codecs[i].write(out, field(value, i));
-            }
-        } catch (IllegalArgumentException fault) {
-            throw inField(i, fault);
-        } catch (ReflectiveOperationException impossible) {
-            throw new LinkageError("the fields of " + type + " were made accessible", impossible);
-        }
+        sequence.write(out, value);
         out.budget.leave();
     }
 
@@ -78,20 +60,11 @@ abstract class Structure implements Codec {
         }
         in.budget.enter();
         int[] match = in.layout().match(this);
-        // An absent field takes room, though no bytes.
-        in.budget.items(Math.max(0, codecs.length - match.length));
-        @Nullable Object[] fields = new Object[codecs.length];
-        Arrays.fill(fields, ABSENT);
-        for (int index : match) {
-            if (index < 0) {
-                in.skipValue();
-                continue;
-            }
-            try {
-                fields[index] = codecs[index].read(in);
-            } catch (IllegalArgumentException fault) {
-                throw inField(index, fault);
-            }
+        @Nullable Object[] fields = new Object[members.length];
+        if (match == inOrder) {
+            sequence.read(in, fields);
+        } else {
+            readOtherVersion(in, match, fields);
         }
         in.budget.leave();
         try {
@@ -101,18 +74,31 @@ abstract class Structure implements Codec {
         }
     }
 
+    private void readOtherVersion(Input in, int[] match, @Nullable Object[] fields) {
+        // An absent field takes room, though no bytes.
+        in.budget.items(Math.max(0, members.length - match.length));
+        Arrays.fill(fields, ABSENT);
+        for (int index : match) {
+            if (index < 0) {
+                in.skipValue();
+                continue;
+            }
+            try {
+                fields[index] = members[index].codec().read(in);
+            } catch (IllegalArgumentException fault) {
+                throw members[index].named(fault);
+            }
+        }
+    }
+
     /** Fills in what stands for each absent field. */
     final @Nullable Object[] completed(@Nullable Object[] fields) {
         for (int i = 0; i < fields.length; i++) {
             if (fields[i] == ABSENT) {
-                fields[i] = codecs[i].absent();
+                fields[i] = members[i].codec().absent();
             }
         }
         return fields;
-    }
-
-    private IllegalArgumentException inField(int index, IllegalArgumentException fault) {
-        return fault instanceof InField ? fault : new InField(type.getName() + "." + names.get(index), fault);
     }
 
     final int @Nullable [] matchIfSame(ByteBuffer sent) {

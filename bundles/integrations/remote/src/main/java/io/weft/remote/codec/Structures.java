@@ -1,5 +1,8 @@
 package io.weft.remote.codec;
 
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
@@ -7,15 +10,21 @@ import java.lang.reflect.RecordComponent;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The codecs of an application's own types. Thread-safe. */
 final class Structures {
+    private static final MethodType GETTER = MethodType.genericMethodType(1);
+    private static final MethodHandle APPLY = Sequence.method(Function.class, "apply", GETTER);
+
     private Structures() {}
 
     /** By name, so that constants may be added. */
@@ -34,12 +43,7 @@ final class Structures {
 
     /** A type whose values travel as those of another. */
     static Codec standIn(Class<?> type, Codec other, UnaryOperator<Object> encode, UnaryOperator<Object> decode) {
-        return new Structure(type, List.of("(value)"), List.of(other)) {
-            @Override
-            Object field(Object value, int index) {
-                return encode.apply(value);
-            }
-
+        return new Structure(type, List.of(new Member(type, "(value)", APPLY.bindTo(encode), other))) {
             @Override
             Object build(@Nullable Object[] fields) {
                 Object sent = fields[0];
@@ -78,32 +82,28 @@ final class Structures {
      * A record, made by its canonical constructor; or a class, made by the one without parameters and then filled, so
      * that an absent field keeps its first value.
      */
-    static Codec structure(Class<?> type, List<Field> fields, List<Codec> codecs) throws NoSuchMethodException {
+    static Codec structure(Class<?> type, List<Field> fields, List<Codec> codecs) throws ReflectiveOperationException {
         boolean isRecord = type.isRecord();
         Constructor<?> constructor = isRecord
                 ? type.getDeclaredConstructor(
                         fields.stream().map(Field::getType).toArray(Class<?>[]::new))
                 : type.getDeclaredConstructor();
         constructor.setAccessible(true);
-        fields.forEach(field -> field.setAccessible(true));
-        List<String> names = new ArrayList<>();
+        List<Member> members = new ArrayList<>();
+        Set<String> names = new HashSet<>();
         for (Field field : fields) {
-            // One that a subclass hides.
-            names.add(
-                    names.contains(field.getName())
-                            ? field.getDeclaringClass().getName() + "." + field.getName()
-                            : field.getName());
+            field.setAccessible(true);
+            // A field that a subclass hides goes by its full name.
+            String name = names.add(field.getName())
+                    ? field.getName()
+                    : field.getDeclaringClass().getName() + "." + field.getName();
+            MethodHandle getter = MethodHandles.lookup().unreflectGetter(field).asType(GETTER);
+            members.add(new Member(type, name, getter, codecs.get(members.size())));
         }
-        return new Structure(type, names, codecs) {
+        return new Structure(type, members) {
             @Override
             boolean canWrite(Object value) {
                 return value.getClass() == type;
-            }
-
-            @Override
-            @Nullable
-            Object field(Object value, int index) throws IllegalAccessException {
-                return fields.get(index).get(value);
             }
 
             @Override

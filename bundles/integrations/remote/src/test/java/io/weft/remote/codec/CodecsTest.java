@@ -31,6 +31,8 @@ class CodecsTest {
 
     record Circle(double radius) implements Shape {}
 
+    record Nothing() implements Shape {}
+
     record Group(List<Shape> members) implements Shape {}
 
     record Page<T>(List<T> items, Optional<Page<T>> next) {}
@@ -128,7 +130,7 @@ class CodecsTest {
                 LocalDate.MAX);
         order.colours =
                 new Page<>(List.of(Colour.RED), Optional.of(new Page<>(List.of(Colour.GREEN), Optional.empty())));
-        order.shape = new Group(List.of(new Circle(2)));
+        order.shape = new Group(List.of(new Circle(2), new Nothing()));
         order.times = Set.of(Instant.ofEpochSecond(-5, 7));
         order.parent = new Order();
         return order;
@@ -152,7 +154,8 @@ class CodecsTest {
         assertThatThrownBy(() -> write(new RushOrder())).hasMessageContainingAll("declares", "RushOrder");
         Order order = order();
         order.extras = Map.of("smuggled", new Circle(1));
-        assertThatThrownBy(() -> write(order)).hasMessageContainingAll("declares java.lang.Object", "Circle");
+        assertThatThrownBy(() -> write(order))
+                .hasMessageContainingAll("Order.extras: ", "declares java.lang.Object", "Circle");
     }
 
     @Test
