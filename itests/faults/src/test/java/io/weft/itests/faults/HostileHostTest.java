@@ -136,6 +136,8 @@ class HostileHostTest {
             old.finishSends();
             child.ask("send", 0, 1, 8, HEAP, unknown.address());
             assertThat(child.failure("finish")).contains("ulimit -n");
+            // A descriptor that was in brief use during the first hoarding is free by now.
+            child.ask("hoard");
             assertThat(child.failure("open", provider)).contains("ulimit -n");
 
             child.ask("release");
