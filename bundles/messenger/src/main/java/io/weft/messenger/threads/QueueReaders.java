@@ -63,6 +63,9 @@ public final class QueueReaders {
     private final AtomicReference<@Nullable Task> current = new AtomicReference<>();
 
     private long currentStartNanos;
+    /** Whether the leader has run out of work since its last job. Under load it has not, and so shares the jobs out. */
+    private boolean rested;
+
     private volatile @Nullable Thread restingLeader;
     private volatile @Nullable Thread sleepingWatcher;
     private volatile long lastMessageNanos = System.nanoTime() - SERVING_NANOS;
@@ -127,6 +130,7 @@ public final class QueueReaders {
                 }
                 int work = poll(true, false) + quickJobs.size();
                 if ((work == 0 || turn % TURNS_BETWEEN_EVENTS == 0) && work + poll(true, true) == 0) {
+                    rested = true;
                     rest();
                 }
             } catch (Throwable fault) {
@@ -193,7 +197,10 @@ public final class QueueReaders {
         for (int left = quickJobs.size(); left > 0 && (job = quickJobs.poll()) != null; left--) {
             long now = System.nanoTime();
             lastMessageNanos = now;
-            if (!isQuick(job)) {
+            Pace pace = job.pace();
+            boolean alone = rested && quickJobs.size() == 0;
+            rested = false;
+            if (pace == null || !pace.isQuick(alone)) {
                 threads.start(job);
                 continue;
             }
@@ -211,11 +218,6 @@ public final class QueueReaders {
             }
         }
         return true;
-    }
-
-    private static boolean isQuick(Task task) {
-        Pace pace = task.pace();
-        return pace != null && pace.isQuick();
     }
 
     /** From within a poll: has a task run that has a place in its lane. */
